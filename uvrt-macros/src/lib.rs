@@ -1,0 +1,1 @@
+//! The attributes of uvrt. Use them through that crate.

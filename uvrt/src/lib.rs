@@ -1,0 +1,1 @@
+//! An async runtime whose reactor is libuv's phased event loop.

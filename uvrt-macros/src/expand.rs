@@ -29,10 +29,7 @@ impl Entry {
         }
         match Options::parse(options) {
             Ok(options) => self.rewrite(&function, options),
-            Err(error) => join([
-                error.into_tokens(),
-                self.rewrite(&function, Options::default()),
-            ]),
+            Err(error) => join([error.into_tokens(), self.rewrite(&function, Options::default())]),
         }
     }
 
@@ -79,16 +76,10 @@ impl Entry {
     fn run(self, options: Options, future: TokenStream) -> TokenStream {
         let in_uvrt = |path: &str| join([options.uvrt.clone(), code(path)]);
         let (runner, builder, last_argument) = match self {
-            Self::Main => (
-                "::__private::main",
-                "::Builder::new()",
-                failure_check(in_uvrt("::__private")),
-            ),
-            Self::Test => (
-                "::__private::test",
-                "::__private::test_builder()",
-                TokenStream::new(),
-            ),
+            Self::Main => {
+                ("::__private::main", "::Builder::new()", failure_check(in_uvrt("::__private")))
+            }
+            Self::Test => ("::__private::test", "::__private::test_builder()", TokenStream::new()),
         };
         let builder = join([in_uvrt(builder), options.builder_calls]);
         let arguments = join([builder, code(","), future, code(","), last_argument]);

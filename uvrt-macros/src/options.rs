@@ -104,10 +104,7 @@ fn read_path(option: &[TokenTree], value: &[TokenTree]) -> Result<TokenStream, E
     };
     match path_segments(&flatten(path.clone())) {
         Some(_) => Ok(path),
-        None => Err(Error::at(
-            option,
-            "`crate` is the path to uvrt, as in `crate = \"my_uvrt\"`",
-        )),
+        None => Err(Error::at(option, "`crate` is the path to uvrt, as in `crate = \"my_uvrt\"`")),
     }
 }
 
@@ -116,10 +113,7 @@ fn read_path(option: &[TokenTree], value: &[TokenTree]) -> Result<TokenStream, E
 /// The compiler does not promise the source text. Without it, a renamed crate needs `crate = ...`.
 fn attribute_prefix() -> Option<String> {
     let attribute = Span::call_site().source_text()?;
-    let path = attribute
-        .trim_start_matches("#[")
-        .split(['(', ']'])
-        .next()?;
+    let path = attribute.trim_start_matches("#[").split(['(', ']']).next()?;
     match path_segments(&flatten(path.parse().ok()?))?.as_slice() {
         [name, _] if !["uvrt", "crate", "self", "super"].contains(&name.as_str()) => {
             Some(name.clone())

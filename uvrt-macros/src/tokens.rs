@@ -13,11 +13,7 @@ impl Error {
     /// An error that underlines `tokens`, or the attribute if there are none.
     pub(crate) fn at(tokens: &[TokenTree], message: impl Into<String>) -> Self {
         let span = |token: Option<&TokenTree>| token.map_or_else(Span::call_site, TokenTree::span);
-        Self {
-            start: span(tokens.first()),
-            end: span(tokens.last()),
-            message: message.into(),
-        }
+        Self { start: span(tokens.first()), end: span(tokens.last()), message: message.into() }
     }
 
     /// Spans cannot be joined on stable Rust, but the compiler underlines a macro call from its

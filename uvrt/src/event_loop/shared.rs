@@ -1,0 +1,144 @@
+//! The half of a loop that any thread may hold, and the directory that finds it by id.
+//!
+//! Tasks and timers carry only the id, so making one touches no reference count.
+
+use std::num::NonZeroU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::{Arc, Weak};
+
+use super::Core;
+use super::clock::Clock;
+pub(crate) use super::inbox::Reason;
+use super::inbox::{Bell, Inbox};
+use super::tasks::Runnable;
+use crate::sys::fork::PerProcess;
+use crate::sys::poller::Poller;
+use crate::sys::sync::Mutex;
+
+/// Names a loop. An id comes round again only after four billion others, and never while in use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LoopId(NonZeroU32);
+
+pub(crate) enum Message {
+    Woken(Runnable),
+    Spawned(Runnable),
+    Call(Box<dyn FnOnce(&Core) + Send>),
+}
+
+/// A cache line to itself, so that loops on different cores do not slow each other's wakes.
+#[derive(Default)]
+#[repr(align(128))]
+struct Shard(Mutex<Vec<Arc<Shared>>>);
+
+static DIRECTORY: PerProcess<[Shard; 32]> = PerProcess::new(Default::default);
+
+impl LoopId {
+    fn shard(self) -> &'static Mutex<Vec<Arc<Shared>>> {
+        let shards = DIRECTORY.get();
+        &shards[self.0.get() as usize % shards.len()].0
+    }
+}
+
+pub(crate) struct Shared {
+    pub(crate) id: LoopId,
+    pub(crate) clock: Clock,
+    /// Whether the loop, and a pool worker that has served it, may spin before sleeping.
+    pub(crate) spins: AtomicBool,
+    pub(crate) jobs: JobCounts,
+    pub(super) bell: Bell,
+    pub(super) inbox: Inbox<Message>,
+    /// Tasks that other threads have spawned and the loop has not seen yet.
+    pub(super) arrivals: AtomicUsize,
+    /// Weak, so that teardown closes the descriptors whoever still holds this.
+    poller: Weak<Poller>,
+}
+
+/// The pool jobs that a loop has submitted and that have not ended.
+#[derive(Default)]
+pub(crate) struct JobCounts {
+    /// Those that teardown waits for.
+    pub(crate) awaited: AtomicUsize,
+    pub(crate) others: AtomicUsize,
+    /// Whether the loop must be woken when either count reaches zero.
+    pub(crate) watched: AtomicBool,
+}
+
+impl Shared {
+    pub(super) fn register(poller: &Arc<Poller>) -> Arc<Self> {
+        static LAST_ID: AtomicU32 = AtomicU32::new(0);
+        loop {
+            let number = LAST_ID.fetch_add(1, Relaxed).wrapping_add(1);
+            let Some(id) = NonZeroU32::new(number).map(LoopId) else { continue };
+            let mut shard = id.shard().lock();
+            if shard.iter().all(|other| other.id != id) {
+                let shared = Arc::new(Self::new(id, poller));
+                shard.push(shared.clone());
+                return shared;
+            }
+        }
+    }
+
+    fn new(id: LoopId, poller: &Arc<Poller>) -> Self {
+        Self {
+            id,
+            clock: Clock::default(),
+            spins: AtomicBool::new(true),
+            jobs: JobCounts::default(),
+            bell: Bell::default(),
+            inbox: Inbox::new(),
+            arrivals: AtomicUsize::new(0),
+            poller: Arc::downgrade(poller),
+        }
+    }
+
+    pub(crate) fn unregister(&self) {
+        self.id.shard().lock().retain(|other| other.id != self.id);
+    }
+
+    pub(crate) fn find(id: LoopId) -> Option<Arc<Self>> {
+        id.shard().lock().iter().find(|shared| shared.id == id).cloned()
+    }
+
+    /// Queues `message` for the poll phase. A loop that is gone gives it back.
+    pub(crate) fn post(&self, message: Message) -> Result<(), Message> {
+        if self.inbox.push(message)? {
+            self.ring(Reason::Mail);
+        }
+        Ok(())
+    }
+
+    /// Takes no lock, and makes a system call only if the loop is asleep.
+    pub(crate) fn ring(&self, reason: Reason) {
+        if self.bell.ring(reason) {
+            self.notify();
+        }
+    }
+
+    pub(super) fn notify(&self) {
+        if let Some(poller) = self.poller.upgrade() {
+            poller.notify();
+        }
+    }
+
+    #[inline]
+    pub(super) fn has_arrivals(&self) -> bool {
+        self.arrivals.load(Relaxed) > 0
+    }
+
+    /// Takes a job off `count`, which is one of [`Self::jobs`].
+    pub(crate) fn end_job(&self, count: &AtomicUsize) {
+        // The loop sets the flag and then reads the count, so one of the two sees the other.
+        if count.fetch_sub(1, SeqCst) == 1 && self.jobs.watched.load(SeqCst) {
+            self.ring(Reason::Review);
+        }
+    }
+}
+
+impl JobCounts {
+    /// Counts the awaited jobs and the others, and asks to be woken when either kind runs out.
+    pub(crate) fn watch(&self) -> (usize, usize) {
+        self.watched.store(true, SeqCst);
+        (self.awaited.load(SeqCst), self.others.load(SeqCst))
+    }
+}

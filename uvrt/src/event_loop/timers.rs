@@ -1,0 +1,156 @@
+//! The timers phase, and when the loop must wake for it.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+use std::task::{Poll, Waker};
+use std::time::Duration;
+
+use super::clock::Moment;
+pub(crate) use super::wheel::TimerKey;
+use super::wheel::Wheel;
+use super::{Core, Key, Phase};
+
+/// A timer shorter than this gets a wake-up of its own.
+const SHORT: Duration = Duration::from_millis(10);
+/// Longer ones share wake-ups this far apart: one for each would cost many times the CPU.
+const SPACING: Duration = Duration::from_millis(2);
+
+/// Whom a timer tells.
+pub(crate) enum Target {
+    Future(Waker),
+    Handle(Key),
+}
+
+/// When a timer is due, and whether it was set for a short time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Deadline {
+    pub(crate) at: Moment,
+    pub(crate) is_short: bool,
+}
+
+impl Deadline {
+    #[inline]
+    pub(crate) fn after(now: Moment, delay: Duration) -> Self {
+        Self { at: now.after(delay), is_short: delay < SHORT }
+    }
+
+    pub(crate) fn at(now: Moment, at: Moment) -> Self {
+        Self { at, is_short: at < now.after(SHORT) }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Timers {
+    wheel: RefCell<Wheel<Target>>,
+    /// The latest deadline of any short timer.
+    exact_until: Cell<Moment>,
+    /// The earliest wake-up for the other timers.
+    spaced_until: Cell<Moment>,
+    /// `Loop::now`, read when first asked for so that an iteration need not.
+    cached_now: Cell<Option<Moment>>,
+}
+
+impl Timers {
+    #[inline]
+    pub(crate) fn arm(&self, deadline: Deadline, target: Target) -> TimerKey {
+        if deadline.is_short {
+            self.exact_until.set(self.exact_until.get().max(deadline.at));
+        }
+        self.wheel.borrow_mut().insert(deadline.at, target)
+    }
+
+    /// Cancels a timer if it has not fired, and frees its key.
+    #[inline]
+    pub(crate) fn remove(&self, key: TimerKey) -> Target {
+        self.wheel.borrow_mut().remove(key)
+    }
+
+    /// Ready once the timer has fired. Until then `waker` is the one that it will wake.
+    #[inline]
+    pub(crate) fn poll(&self, key: TimerKey, waker: &Waker) -> Poll<()> {
+        match self.wheel.borrow_mut().waiting(key) {
+            None => return Poll::Ready(()),
+            Some(Target::Future(known)) if known.will_wake(waker) => return Poll::Pending,
+            Some(_) => {}
+        }
+        let new = Target::Future(waker.clone());
+        let old = self.wheel.borrow_mut().waiting(key).map(|target| mem::replace(target, new));
+        drop(old);
+        Poll::Pending
+    }
+
+    pub(super) fn next_deadline(&self) -> Moment {
+        self.wheel.borrow_mut().next_deadline()
+    }
+
+    /// When a sleeping loop should wake for its timers.
+    pub(super) fn next_wake(&self) -> Moment {
+        let next = self.next_deadline();
+        if next <= self.exact_until.get() { next } else { next.max(self.spaced_until.get()) }
+    }
+
+    /// Whether the timers phase would fire anything at `now`.
+    pub(super) fn any_due(&self, now: Moment) -> bool {
+        self.wheel.borrow_mut().collect(now)
+    }
+
+    #[inline]
+    pub(crate) fn forget_now(&self) {
+        self.cached_now.set(None);
+    }
+
+    /// Wakes every waiting future, so that it finds another loop or fails.
+    pub(crate) fn dismiss(&self) {
+        let targets: Vec<_> =
+            self.wheel.borrow_mut().all_waiting().map(|(_, t)| t.take()).collect();
+        targets.into_iter().for_each(Target::wake);
+    }
+}
+
+impl Target {
+    pub(crate) fn wake(self) {
+        if let Target::Future(waker) = self {
+            waker.wake();
+        }
+    }
+
+    #[inline]
+    fn take(&mut self) -> Target {
+        mem::replace(self, Target::Future(Waker::noop().clone()))
+    }
+}
+
+impl Core {
+    /// The time as of this phase, or of the last one that refreshed it.
+    pub(crate) fn cached_now(&self) -> Moment {
+        let now = self.timers.cached_now.get().unwrap_or_else(|| self.shared.clock.now());
+        self.timers.cached_now.set(Some(now));
+        now
+    }
+
+    #[inline]
+    pub(super) fn run_timers(&self) {
+        self.enter_phase(Phase::Timers);
+        self.timers.forget_now();
+        if !self.timers.wheel.borrow().is_idle() {
+            self.fire_due_timers();
+        }
+    }
+
+    /// All are collected first, so a timer that a callback starts waits for the next pass.
+    fn fire_due_timers(&self) {
+        let now = self.cached_now();
+        if !self.timers.any_due(now) {
+            return;
+        }
+        self.timers.spaced_until.set(now.after(SPACING));
+        loop {
+            let next = self.timers.wheel.borrow_mut().fire_next().map(Target::take);
+            match next {
+                Some(Target::Future(waker)) => self.wake_and_drain(waker),
+                Some(Target::Handle(key)) => self.fire_handle(key),
+                None => return,
+            }
+        }
+    }
+}

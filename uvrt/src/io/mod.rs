@@ -1,0 +1,18 @@
+//! Byte streams: the traits, their helpers, and batched writes.
+//!
+//! uvrt's streams implement the `futures-io` traits, whose methods come with the
+//! [prelude](crate::prelude). With feature `tokio` they implement tokio's too.
+
+mod batched;
+mod interest;
+pub(crate) mod linger;
+pub(crate) mod tokio_traits;
+
+pub use std::io::{Error, ErrorKind, Result, SeekFrom};
+
+pub use batched::Batched;
+pub use futures_lite::io::{
+    AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncSeek, AsyncSeekExt, AsyncWrite,
+    AsyncWriteExt, BufReader, BufWriter, Cursor, Lines, copy, empty, repeat, sink, split,
+};
+pub use interest::{Interest, Ready};

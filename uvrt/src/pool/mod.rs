@@ -1,0 +1,96 @@
+//! The one thread pool of the process, for files, lookups and users' blocking jobs.
+
+mod queue;
+mod size;
+mod workers;
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::event_loop::tasks::{Runnable, TaskInfo};
+use crate::event_loop::{Shared, current};
+use crate::sys::fork::PerProcess;
+use queue::{Lane, Ticket};
+use workers::{Pool, Work};
+
+static POOL: PerProcess<Pool<Job>> = PerProcess::new(|| Pool::new(size::Size::from_environment()));
+
+/// How a job is treated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    /// Has effects that must not be cut short, so teardown waits for it.
+    Awaited,
+    /// Only reads, and may block for ever.
+    Expendable,
+    /// An expendable job that is often slow, and so may take only half of the threads.
+    Lookup,
+}
+
+struct Job {
+    task: Runnable,
+    class: Class,
+    submitter: Option<Arc<Shared>>,
+}
+
+impl Class {
+    fn count_of(self, submitter: &Shared) -> &AtomicUsize {
+        if self == Class::Awaited { &submitter.jobs.awaited } else { &submitter.jobs.others }
+    }
+}
+
+impl Job {
+    /// Gives the task to `conclude`, and only then stops counting it: by that time its result is
+    /// on its way.
+    fn end(self, conclude: impl FnOnce(Runnable)) {
+        current::working_for(self.submitter.as_ref().map(|shared| shared.id), || {
+            conclude(self.task)
+        });
+        if let Some(submitter) = &self.submitter {
+            submitter.end_job(self.class.count_of(submitter));
+        }
+    }
+}
+
+impl Work for Job {
+    fn allows_spin(&self) -> bool {
+        self.submitter.as_ref().is_some_and(|submitter| submitter.spins.load(Relaxed))
+    }
+
+    fn run(self) {
+        self.end(|task| _ = task.run());
+    }
+}
+
+/// Makes sure that there is a thread, after which [`submit`] cannot fail.
+#[inline]
+pub(crate) fn start() -> io::Result<()> {
+    POOL.get().start()
+}
+
+pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<Arc<Shared>>) {
+    if let Some(submitter) = &submitter {
+        class.count_of(submitter).fetch_add(1, Relaxed);
+    }
+    let lane = if class == Class::Lookup { Lane::Slow } else { Lane::Fast };
+    let note = |job: &Job, ticket: Ticket| job.task.metadata().slot.store(ticket.0, Relaxed);
+    POOL.get().submit(Job { task, class, submitter }, lane, note);
+}
+
+/// Cancels a job if it is still queued, and says whether it was.
+pub(crate) fn cancel(task: &TaskInfo) -> bool {
+    let is_it = |job: &Job| job.task.metadata().id == task.id;
+    let Some(job) = POOL.get().withdraw(Ticket(task.slot.load(Relaxed)), is_it) else {
+        return false;
+    };
+    task.abort();
+    job.end(Runnable::schedule);
+    true
+}
+
+/// Called by a job between its work and the delivery of its result. Whoever gets the result often
+/// submits the next job at once, and need not wake a second worker for it.
+pub(crate) fn job_is_ending() {
+    POOL.get().expect_worker();
+}

@@ -1,0 +1,278 @@
+//! The pool's threads: handing them jobs, parking them, and growing in number.
+//!
+//! A worker is *searching* from when it is called or ends a job until it takes one or parks. While
+//! a job could run, either somebody is searching or every thread is busy. So a submitter calls a
+//! worker only if nobody is searching, and each worker that takes a job does the same.
+
+use std::cell::Cell;
+use std::io;
+use std::sync::Arc;
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+
+use super::queue::{Lane, Queue, Ticket};
+use super::size::Size;
+use crate::event_loop::spin::Spin;
+use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
+use crate::sys::sync::{Mutex, MutexGuard};
+
+/// As in libuv. Only the pages that a job touches take memory.
+const STACK_SIZE: usize = 8 << 20;
+/// How long a thread beyond the base size stays without work.
+const KEEP_ALIVE: Duration = Duration::from_secs(10);
+/// How often a full pool is checked for being stuck.
+const CHECK_EVERY: Duration = Duration::from_millis(1);
+
+pub(super) trait Work: Send + 'static {
+    /// Whether the worker may spin afterwards.
+    fn allows_spin(&self) -> bool;
+    /// Must not unwind.
+    fn run(self);
+}
+
+pub(super) struct Pool<J> {
+    state: Mutex<State<J>>,
+    size: Size,
+    has_thread: AtomicBool,
+    /// Whether a job could run, for the spinner to read without the lock.
+    has_work: AtomicBool,
+    /// Workers that are delivering a result, and will search next.
+    ending: AtomicUsize,
+}
+
+struct State<J> {
+    queue: Queue<J>,
+    threads: usize,
+    searching: usize,
+    /// The last one is called first, so that surplus threads stay idle and end.
+    parked: Vec<Arc<Sleeper>>,
+    /// Taken by the one worker that is spinning.
+    spin: Option<Spin>,
+    jobs_started: usize,
+    monitor: Monitor,
+}
+
+enum Monitor {
+    Absent,
+    Parked(Arc<Sleeper>),
+    Watching,
+}
+
+struct Sleeper {
+    thread: Thread,
+    called: AtomicBool,
+}
+
+impl Sleeper {
+    fn new() -> Arc<Self> {
+        Arc::new(Self { thread: thread::current(), called: AtomicBool::new(false) })
+    }
+
+    fn call(&self) {
+        self.called.store(true, Release);
+        self.thread.unpark();
+    }
+
+    /// Says whether it was called in time.
+    fn sleep(&self, limit: Option<Duration>) -> bool {
+        let deadline = limit.map(|limit| Instant::now() + limit);
+        while !self.called.swap(false, Acquire) {
+            match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+                None => thread::park(),
+                Some(Some(left)) => thread::park_timeout(left),
+                Some(None) => return false,
+            }
+        }
+        true
+    }
+}
+
+thread_local!(static IS_ENDING: Cell<bool> = const { Cell::new(false) });
+
+type Locked<'a, J> = MutexGuard<'a, State<J>>;
+
+impl<J: Work> Pool<J> {
+    pub(super) fn new(size: Size) -> Self {
+        let state = State {
+            queue: Queue::new(size.slow_limit()),
+            threads: 0,
+            searching: 0,
+            parked: Vec::new(),
+            spin: Some(Spin::default()),
+            jobs_started: 0,
+            monitor: Monitor::Absent,
+        };
+        let (has_thread, has_work, ending) = Default::default();
+        Self { state: Mutex::new(state), size, has_thread, has_work, ending }
+    }
+
+    #[inline]
+    pub(super) fn start(&'static self) -> io::Result<()> {
+        if self.has_thread.load(Acquire) {
+            return Ok(());
+        }
+        let mut state = self.state.lock();
+        if state.threads == 0 {
+            self.spawn_worker()?;
+            (state.threads, state.searching) = (1, 1);
+            self.has_thread.store(true, Release);
+        }
+        Ok(())
+    }
+
+    /// `note` sees the job and its ticket before any worker can.
+    pub(super) fn submit(&'static self, job: J, lane: Lane, note: impl FnOnce(&J, Ticket)) {
+        let mut state = self.state.lock();
+        note(&job, state.queue.next_ticket(lane));
+        state.queue.push(job, lane);
+        self.call_for_help(state);
+    }
+
+    pub(super) fn withdraw(&self, ticket: Ticket, is_it: impl Fn(&J) -> bool) -> Option<J> {
+        self.state.lock().queue.withdraw(ticket, is_it)
+    }
+
+    /// The calling worker will look for another job in a moment.
+    pub(super) fn expect_worker(&self) {
+        IS_ENDING.set(true);
+        self.ending.fetch_add(1, Relaxed);
+    }
+
+    /// Sees to it that somebody will take the next job, if there is one.
+    fn call_for_help(&'static self, mut state: Locked<'_, J>) {
+        let has_work = state.queue.runnable() > 0;
+        // An ending worker leaves that count under the lock, and so will see the queue as it is.
+        let needs_help = has_work && state.searching == 0 && self.ending.load(Relaxed) == 0;
+        if self.has_work.load(Relaxed) != has_work {
+            self.has_work.store(has_work, Relaxed);
+        }
+        if !needs_help {
+            return;
+        }
+        if let Some(sleeper) = state.parked.pop() {
+            state.searching += 1;
+            drop(state);
+            sleeper.call();
+        } else if state.threads < self.size.base {
+            self.add_workers(state, 1);
+        } else if state.threads < self.size.max {
+            self.call_monitor(state);
+        }
+    }
+
+    fn spawn_worker(&'static self) -> io::Result<()> {
+        let builder = thread::Builder::new().name("uvrt-worker".into()).stack_size(STACK_SIZE);
+        builder.spawn(|| self.work()).map(drop)
+    }
+
+    fn add_workers(&'static self, mut state: Locked<'_, J>, count: usize) {
+        state.threads += count;
+        state.searching += count;
+        drop(state);
+        let missing = count - (0..count).take_while(|_| self.spawn_worker().is_ok()).count();
+        if missing > 0 {
+            // The threads that exist take the jobs. Some may have parked in the meantime.
+            let mut state = self.state.lock();
+            state.threads -= missing;
+            state.searching -= missing;
+            if !state.parked.is_empty() {
+                self.call_for_help(state);
+            }
+        }
+    }
+
+    fn work(&'static self) {
+        let sleeper = Sleeper::new();
+        let mut may_spin = false;
+        let mut state = self.state.lock();
+        loop {
+            if let Some((job, lane)) = state.queue.pop() {
+                may_spin = job.allows_spin();
+                state = self.run(state, job, lane);
+            } else if let Some(mut spin) = state.spin.take_if(|spin| may_spin && spin.is_due()) {
+                self.has_work.store(false, Relaxed);
+                drop(state);
+                may_spin = spin.run(None, || self.has_work.load(Relaxed));
+                state = self.state.lock();
+                state.spin = Some(spin);
+            } else {
+                let Some(called) = self.park(state, &sleeper) else { return };
+                (state, may_spin) = (called, false);
+            }
+        }
+    }
+
+    fn run(&'static self, mut state: Locked<'_, J>, job: J, lane: Lane) -> Locked<'static, J> {
+        state.searching -= 1;
+        state.jobs_started = state.jobs_started.wrapping_add(1);
+        self.call_for_help(state);
+        job.run();
+        let mut state = self.state.lock();
+        state.queue.finish(lane);
+        state.searching += 1;
+        if IS_ENDING.replace(false) {
+            self.ending.fetch_sub(1, Relaxed);
+        }
+        state
+    }
+
+    /// Returns when called, or with `None` when this thread is no longer needed.
+    fn park(&self, mut state: Locked<'_, J>, sleeper: &Arc<Sleeper>) -> Option<Locked<'_, J>> {
+        state.searching -= 1;
+        state.parked.push(sleeper.clone());
+        let limit = (state.threads > self.size.base).then_some(KEEP_ALIVE);
+        drop(state);
+        if !sleeper.sleep(limit) {
+            let mut state = self.state.lock();
+            let place = state.parked.iter().position(|parked| Arc::ptr_eq(parked, sleeper));
+            if let Some(place) = place.filter(|_| state.threads > self.size.base) {
+                state.parked.remove(place);
+                state.threads -= 1;
+                return None;
+            }
+            drop(state);
+            sleeper.sleep(None);
+        }
+        Some(self.state.lock())
+    }
+
+    fn call_monitor(&'static self, mut state: Locked<'_, J>) {
+        let monitor = std::mem::replace(&mut state.monitor, Monitor::Watching);
+        drop(state);
+        match monitor {
+            Monitor::Watching => {}
+            Monitor::Parked(sleeper) => sleeper.call(),
+            Monitor::Absent => {
+                if thread::Builder::new()
+                    .name("uvrt-monitor".into())
+                    .spawn(|| self.monitor())
+                    .is_err()
+                {
+                    // The next job to find the pool full tries again.
+                    self.state.lock().monitor = Monitor::Absent;
+                }
+            }
+        }
+    }
+
+    /// While jobs wait, doubles the threads whenever fewer jobs have started than there are threads.
+    fn monitor(&'static self) {
+        let sleeper = Sleeper::new();
+        loop {
+            let started_before = self.state.lock().jobs_started;
+            thread::sleep(CHECK_EVERY);
+            let mut state = self.state.lock();
+            let (waiting, room) = (state.queue.runnable(), self.size.max - state.threads);
+            if waiting == 0 || room == 0 {
+                state.monitor = Monitor::Parked(sleeper.clone());
+                drop(state);
+                sleeper.sleep(None);
+            } else if state.jobs_started.wrapping_sub(started_before) < state.threads {
+                let unserved = waiting.saturating_sub(state.searching + state.parked.len());
+                let count = unserved.min(state.threads).min(room);
+                self.add_workers(state, count);
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! A loop's settings.
+
+use std::io;
+use std::panic::Location;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use super::{Loop, default};
+use crate::event_loop::{Core, DEFAULT_BUDGET};
+
+/// Makes a [`Loop`] with other settings than the defaults.
+///
+/// ```
+/// let event_loop = uvrt::Builder::new().spin(false).build()?;
+/// assert_eq!(event_loop.block_on(async { 1 + 1 }), 2);
+/// # std::io::Result::Ok(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    spin: bool,
+    task_budget: Option<u32>,
+    start_paused: bool,
+    shutdown_timeout: Option<Duration>,
+    pub(super) wait_for_tasks: bool,
+}
+
+impl Default for Builder {
+    fn default() -> Self {
+        Self {
+            spin: true,
+            task_budget: Some(DEFAULT_BUDGET),
+            start_paused: false,
+            shutdown_timeout: None,
+            wait_for_tasks: false,
+        }
+    }
+}
+
+impl Builder {
+    /// The default settings.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether the loop, and a pool worker that has just served it, look for work for 30 µs before
+    /// they sleep. On by default: it halves a round trip, and stops by itself when it finds nothing.
+    pub fn spin(self, spin: bool) -> Self {
+        Self { spin, ..self }
+    }
+
+    /// How many repeat polls, or generations of spawning and waking, may follow one callback before
+    /// the remaining tasks wait for the next iteration. The default is 32.
+    ///
+    /// `None` is no limit, as in Node, where tasks that keep waking each other starve I/O.
+    pub fn task_budget(self, task_budget: Option<u32>) -> Self {
+        Self { task_budget, ..self }
+    }
+
+    /// Whether the clock starts [paused](crate::time::pause).
+    pub fn start_paused(self, start_paused: bool) -> Self {
+        Self { start_paused, ..self }
+    }
+
+    /// Limits how long teardown waits for blocking jobs and file writes. There is no limit by
+    /// default. Jobs that take longer go on in the pool, and their results are discarded.
+    pub fn shutdown_timeout(self, timeout: Duration) -> Self {
+        Self { shutdown_timeout: Some(timeout), ..self }
+    }
+
+    /// Whether [`block_on`](Self::block_on) also waits for the tasks that outlive its future.
+    pub fn wait_for_tasks(self, wait_for_tasks: bool) -> Self {
+        Self { wait_for_tasks, ..self }
+    }
+
+    /// Makes the loop.
+    ///
+    /// # Errors
+    ///
+    /// If the system refuses the descriptors of its poller.
+    pub fn build(self) -> io::Result<Loop> {
+        let event_loop = Loop { core: Core::new()?, owns: true };
+        self.apply(&event_loop.core);
+        Ok(event_loop)
+    }
+
+    /// Gives this thread's default loop these settings, and then is [`block_on`](crate::block_on).
+    #[track_caller]
+    pub fn block_on<F: Future>(self, future: F) -> F::Output {
+        default::run_main(self, Location::caller(), future, |_| false)
+    }
+
+    pub(super) fn apply(&self, core: &Core) {
+        core.shared.spins.store(self.spin, Relaxed);
+        core.run_queue.budget.set(self.task_budget.map_or(u64::MAX, u64::from));
+        core.ending.job_timeout.set(self.shutdown_timeout);
+        if self.start_paused {
+            core.shared.clock.pause_at(core.shared.clock.now());
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The edge: the poller and every raw system call.
+
+pub(crate) mod fork;
+pub(crate) mod poller;
+pub(crate) mod socket;
+pub(crate) mod sync;
+
+#[cfg(unix)]
+#[path = "unix.rs"]
+pub(crate) mod os;
+#[cfg(windows)]
+#[path = "windows.rs"]
+pub(crate) mod os;

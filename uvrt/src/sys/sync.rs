@@ -1,0 +1,20 @@
+//! Locks and atomics for the code that threads share.
+
+use std::sync::PoisonError;
+
+pub(crate) use std::sync::{MutexGuard, atomic};
+
+/// A mutex that ignores poison: every update under one leaves its data whole.
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub(crate) const fn new(value: T) -> Self {
+        Self(std::sync::Mutex::new(value))
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,67 @@
+//! uvrt's own blocking calls (files, lookups) as futures.
+
+use std::io;
+use std::panic::{Location, resume_unwind};
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use super::{JoinHandle, raw};
+use crate::event_loop::current;
+use crate::event_loop::tasks::Runnable;
+use crate::pool;
+pub(crate) use crate::pool::Class;
+
+/// A call on the pool, submitted at the first poll. It needs no loop, and can move between them.
+///
+/// Dropping it cancels a call that is still queued, unless that is [`Class::Awaited`].
+#[derive(Debug)]
+pub(crate) struct Blocking<T> {
+    unsubmitted: Option<Runnable>,
+    result: JoinHandle<T>,
+    class: Class,
+}
+
+impl<T: Send + 'static> Blocking<T> {
+    #[track_caller]
+    pub(crate) fn new(class: Class, call: impl FnOnce() -> T + Send + 'static) -> Self {
+        let (task, result) = raw::job(None, Location::caller(), call);
+        Self { unsubmitted: Some(task), result, class }
+    }
+}
+
+/// Runs a fallible `call` on the pool.
+pub(crate) async fn run<T: Send + 'static>(
+    class: Class,
+    call: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    Blocking::new(class, call).await?
+}
+
+impl<T> Future for Blocking<T> {
+    /// Fails only if the pool can start no thread. The call has not run then, and may be retried.
+    type Output = io::Result<T>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<T>> {
+        // The waker is in place before the call can end, so it always returns in the poll phase.
+        let result = Pin::new(&mut self.result).poll(cx);
+        if self.unsubmitted.is_some() {
+            pool::start()?;
+        }
+        if let Some(task) = self.unsubmitted.take() {
+            pool::submit(task, self.class, current::ambient());
+        }
+        Poll::Ready(ready!(result).map_err(|error| match error.try_into_panic() {
+            Ok(payload) => resume_unwind(payload),
+            Err(error) => error.into(),
+        }))
+    }
+}
+
+impl<T> Drop for Blocking<T> {
+    fn drop(&mut self) {
+        if self.class != Class::Awaited && self.unsubmitted.is_none() && !self.result.is_finished()
+        {
+            self.result.abort();
+        }
+    }
+}

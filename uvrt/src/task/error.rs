@@ -1,0 +1,105 @@
+//! Why a task gave no output.
+
+use std::any::Any;
+use std::{fmt, io};
+
+use super::Id;
+use crate::sys::sync::Mutex;
+
+type Payload = Box<dyn Any + Send>;
+
+/// A task was cancelled or panicked, or a pool job found no thread to run on.
+pub struct JoinError {
+    id: Id,
+    cause: Option<Box<Failure>>,
+}
+
+enum Failure {
+    /// In a mutex only to be `Sync`.
+    Panic(Mutex<Payload>),
+    NoThread(io::Error),
+}
+
+impl JoinError {
+    pub(super) fn cancelled(id: Id) -> Self {
+        Self { id, cause: None }
+    }
+
+    pub(super) fn panic(id: Id, payload: Payload) -> Self {
+        Self { id, cause: Some(Box::new(Failure::Panic(Mutex::new(payload)))) }
+    }
+
+    pub(super) fn no_thread(id: Id, error: io::Error) -> Self {
+        Self { id, cause: Some(Box::new(Failure::NoThread(error))) }
+    }
+
+    /// Whether the task was aborted, or dropped by its loop's teardown.
+    pub fn is_cancelled(&self) -> bool {
+        self.cause.is_none()
+    }
+
+    /// Whether the task, or its destructor, panicked.
+    pub fn is_panic(&self) -> bool {
+        matches!(self.cause.as_deref(), Some(Failure::Panic(_)))
+    }
+
+    /// What the task panicked with, for [`std::panic::resume_unwind`].
+    ///
+    /// # Panics
+    ///
+    /// If the task did not panic.
+    #[track_caller]
+    pub fn into_panic(self) -> Box<dyn Any + Send> {
+        self.try_into_panic().expect("this task did not panic: check `is_panic` first")
+    }
+
+    /// What the task panicked with, or else this error again.
+    pub fn try_into_panic(self) -> Result<Box<dyn Any + Send>, Self> {
+        match self.cause.as_deref() {
+            Some(Failure::Panic(payload)) => {
+                Ok(std::mem::replace(&mut *payload.lock(), Box::new(())))
+            }
+            _ => Err(self),
+        }
+    }
+
+    /// The task's id.
+    pub fn id(&self) -> Id {
+        self.id
+    }
+}
+
+impl fmt::Display for JoinError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "task {} ", self.id)?;
+        match self.cause.as_deref() {
+            None => f.write_str("was cancelled"),
+            Some(Failure::NoThread(error)) => write!(f, "could not start a pool thread: {error}"),
+            Some(Failure::Panic(payload)) => {
+                let payload = payload.lock();
+                let text = payload.downcast_ref::<&str>().copied();
+                match text.or_else(|| payload.downcast_ref::<String>().map(String::as_str)) {
+                    Some(text) => write!(f, "panicked with message {text:?}"),
+                    None => f.write_str("panicked"),
+                }
+            }
+        }
+    }
+}
+
+impl fmt::Debug for JoinError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "JoinError({self})")
+    }
+}
+
+impl std::error::Error for JoinError {}
+
+impl From<JoinError> for io::Error {
+    fn from(error: JoinError) -> Self {
+        match error.cause.as_deref() {
+            Some(Failure::NoThread(cause)) => Self::new(cause.kind(), error),
+            _ => Self::other(error),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+// Node's side of the immediate rows. Arguments: workload, size, milliseconds.
+const promises = require("node:timers/promises");
+
+const workload = process.argv[1];
+const [size, millis] = process.argv.slice(2).map(Number);
+const BATCH = 1000;
+// Long enough for the compiler to reach its last tier.
+const WARM_UP_MILLIS = 150;
+
+const startMeter = () => ({ ops: 0, began: performance.now(), cpu: process.cpuUsage() });
+let meter = startMeter();
+let warm = false;
+
+// Counts operations through a warm-up and then for `millis`, and ends the process.
+function count() {
+  if (++meter.ops % BATCH !== 0 || meter.ops < 4 * size) return;
+  const elapsed = performance.now() - meter.began;
+  if (warm && elapsed >= millis) {
+    const { user, system } = process.cpuUsage(meter.cpu);
+    const sample = { ops: meter.ops, wall: elapsed * 1e6, cpu: (user + system) * 1e3, user: user * 1e3 };
+    console.log(JSON.stringify(sample));
+    process.exit();
+  }
+  if (!warm && elapsed >= WARM_UP_MILLIS) [warm, meter] = [true, startMeter()];
+}
+
+function callbacks() {
+  count();
+  setImmediate(callbacks);
+}
+
+async function awaits() {
+  for (;;) {
+    await promises.setImmediate();
+    count();
+  }
+}
+
+const startChain = { callbacks, promises: awaits }[workload];
+for (let chain = 0; chain < size; chain++) startChain();

@@ -1,0 +1,156 @@
+//! Load for the rows that time a server. It comes from a child process on the other core, which
+//! checks every reply, measures the server from outside, and prints the trial's outcome.
+
+mod client;
+mod traffic;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::process::{self, Command, ExitStatus};
+use std::time::Duration;
+use std::{env, thread};
+
+use anyhow::{Context, Result};
+use socket2::{Domain, Socket, Type};
+
+use crate::meter::Sample;
+use crate::row::Cores;
+use crate::trial::{self, Trial};
+pub use traffic::{BESIDE_FLOOD, BULK, CLOSED_LOOP, EVEN, IDLE, PIPELINED, RANDOM, SATURATING};
+
+/// The bytes of an ordinary request.
+pub const REQUEST: usize = 64;
+
+#[derive(Clone, Copy)]
+pub struct Load {
+    drive: fn(&Server, Load) -> Result<Sample>,
+    /// How many requests are sent in one write.
+    depth: usize,
+    request_bytes: usize,
+    /// Replies are only noticed as they come, and are read and checked many at a time. A client
+    /// that read each one would work as hard as the server, and could never keep it saturated.
+    reads_lazily: bool,
+}
+
+impl Load {
+    const fn new(drive: fn(&Server, Load) -> Result<Sample>) -> Self {
+        Self {
+            drive,
+            depth: 1,
+            request_bytes: REQUEST,
+            reads_lazily: false,
+        }
+    }
+
+    fn write_bytes(self) -> usize {
+        self.request_bytes * self.depth
+    }
+}
+
+/// The size of the buffer that a server gives each connection.
+pub fn buffer_size(trial: Trial) -> usize {
+    trial
+        .row
+        .load
+        .map_or(0, |load| load.request_bytes)
+        .max(1024)
+}
+
+/// Returns the socket to serve, and starts the row's load. The process exits when the load does,
+/// so no server needs a way to stop.
+pub fn start<Listener: From<Socket>>(trial: Trial) -> Result<Listener> {
+    let socket = bind()?;
+    let mut load = command(trial, &socket, process::id())?.spawn()?;
+    thread::spawn(move || exit_as(load.wait().expect("the load is our child")));
+    Ok(socket.into())
+}
+
+/// As [`start`], for a server that is another program. It gets the socket as its stdin.
+pub fn start_against(trial: Trial, mut server: Command) -> Result<Sample> {
+    let socket = bind()?;
+    let mut server = server
+        .stdin(std::os::fd::OwnedFd::from(socket.try_clone()?))
+        .spawn()?;
+    let status = command(trial, &socket, server.id()).and_then(|mut load| Ok(load.status()?));
+    server.kill()?;
+    server.wait()?;
+    exit_as(status?)
+}
+
+fn exit_as(status: ExitStatus) -> ! {
+    process::exit(status.code().unwrap_or(1))
+}
+
+/// A listening socket on loopback, with the same options for every runtime.
+pub fn bind() -> Result<Socket> {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())?;
+    socket.listen(4096)?;
+    socket.set_nonblocking(true)?;
+    Ok(socket)
+}
+
+pub fn connect(port: u16) -> Result<Socket> {
+    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
+    socket.set_tcp_nodelay(true)?;
+    // Closing with a reset leaves nothing in TIME_WAIT to slow the next trial.
+    socket.set_linger(Some(Duration::ZERO))?;
+    socket.connect(&SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into())?;
+    Ok(socket)
+}
+
+fn command(trial: Trial, socket: &Socket, server: u32) -> Result<Command> {
+    let port = socket
+        .local_addr()?
+        .as_socket()
+        .map_or(0, |address| address.port());
+    let has_own_core = trial.row.cores == Cores::Two && trial.cores[0] != trial.cores[1];
+    let mut command = Command::new(env::current_exe()?);
+    command.args([
+        "load",
+        trial.row.name,
+        &server.to_string(),
+        &port.to_string(),
+    ]);
+    command.args(
+        [
+            trial.size,
+            trial.length.as_millis() as usize,
+            trial.cores[1],
+        ]
+        .map(|n| n.to_string()),
+    );
+    command.args(has_own_core.then_some("--busy-poll"));
+    Ok(command)
+}
+
+/// The server under test, as the load's command line describes it.
+#[derive(clap::Args)]
+pub struct Server {
+    row: String,
+    pid: u32,
+    port: u16,
+    size: usize,
+    millis: u64,
+    load_core: usize,
+    /// A load that never sleeps adds no wake-up of its own to a round trip.
+    #[arg(long)]
+    busy_poll: bool,
+}
+
+impl Server {
+    pub fn drive(&self) -> Result<Sample> {
+        let load = crate::rows::find(&self.row)?
+            .load
+            .context("the row has no load")?;
+        trial::pin(&[self.load_core])?;
+        (load.drive)(self, load)
+    }
+
+    fn length(&self) -> Duration {
+        Duration::from_millis(self.millis)
+    }
+
+    fn connect(&self) -> Result<Socket> {
+        connect(self.port)
+    }
+}

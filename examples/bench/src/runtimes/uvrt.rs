@@ -1,0 +1,48 @@
+//! uvrt, with default settings unless the spin is turned off.
+
+use ::uvrt as rt;
+use anyhow::Result;
+
+use crate::meter::Sample;
+use crate::trial::Trial;
+
+#[path = "../workloads/callbacks.rs"]
+pub mod callbacks;
+#[path = "../workloads/memory.rs"]
+pub mod memory;
+#[path = "../workloads/pool.rs"]
+pub mod pool;
+#[path = "../workloads/tasks.rs"]
+pub mod tasks;
+#[path = "../workloads/tcp.rs"]
+pub mod tcp;
+#[path = "../workloads/timers.rs"]
+pub mod timers;
+#[path = "../workloads/turns.rs"]
+pub mod turns;
+
+pub fn run<F>(trial: Trial, workload: fn(Trial) -> F) -> Result<Sample>
+where
+    F: Future<Output = Result<Sample>> + 'static,
+{
+    block_on(trial, workload(trial))
+}
+
+fn new_loop(trial: Trial) -> Result<rt::Loop> {
+    Ok(rt::Builder::new().spin(trial.spin).build()?)
+}
+
+fn block_on<T: 'static>(
+    trial: Trial,
+    future: impl Future<Output = Result<T>> + 'static,
+) -> Result<T> {
+    new_loop(trial)?.block_on(async { rt::spawn(future).await? })
+}
+
+pub async fn pipelined_batched(trial: Trial) -> Result<Sample> {
+    tcp::pipelined(trial, rt::io::Batched::new, tcp::Flush::Never).await
+}
+
+pub async fn immediates(trial: Trial) -> Result<Sample> {
+    tasks::side_by_side(trial, rt::node::immediate).await
+}

@@ -1,0 +1,6 @@
+//! The examples do what they say, run as programs.
+
+#[cfg(unix)]
+mod echo;
+mod idle;
+mod tour;

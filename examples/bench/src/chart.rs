@@ -42,24 +42,11 @@ fn draw_ratios(svg: &mut Svg, report: &Report) -> f64 {
     for (index, (case, versus)) in bars.into_iter().enumerate() {
         let y = top + LINE * (index as f64 + 0.5);
         let (metric, peer) = (metric_name(case.metric), versus.peer.shown_as());
-        svg.text(
-            (310.0, y),
-            "end",
-            &format!("{} {}: {metric}, {peer}", case.row, case.size),
-        );
+        svg.text((310.0, y), "end", &format!("{} {}: {metric}, {peer}", case.row, case.size));
         svg.text((358.0, y), "end", &format!("{}x", digits(versus.median)));
-        let colour = if versus.met() == Some(true) {
-            GREEN
-        } else {
-            ORANGE
-        };
+        let colour = if versus.met() == Some(true) { GREEN } else { ORANGE };
         svg.line((x(1.0), y), (x(versus.median), y), colour, 12.0);
-        svg.line(
-            (x(versus.quartiles[0]), y),
-            (x(versus.quartiles[1]), y),
-            INK,
-            1.0,
-        );
+        svg.line((x(versus.quartiles[0]), y), (x(versus.quartiles[1]), y), INK, 1.0);
         if let Some(target) = versus.target {
             svg.line((x(target), y - 8.0), (x(target), y + 8.0), INK, 2.0);
         }
@@ -68,11 +55,7 @@ fn draw_ratios(svg: &mut Svg, report: &Report) -> f64 {
 }
 
 fn draw_curve(svg: &mut Svg, report: &Report, top: f64) -> f64 {
-    let cases: Vec<&Case> = report
-        .cases
-        .iter()
-        .filter(|case| case.row == CPU_CURVE)
-        .collect();
+    let cases: Vec<&Case> = report.cases.iter().filter(|case| case.row == CPU_CURVE).collect();
     let Some(fastest) = cases.iter().map(|case| case.size).max() else {
         return top;
     };
@@ -85,36 +68,18 @@ fn draw_curve(svg: &mut Svg, report: &Report, top: f64) -> f64 {
     );
     for share in [0.0, 0.25, 0.5, 0.75, 1.0] {
         svg.line((x(0), y(share)), (x(fastest), y(share)), GRID, 1.0);
-        svg.text(
-            (x(0) - 8.0, y(share)),
-            "end",
-            &format!("{}%", share * 100.0),
-        );
+        svg.text((x(0) - 8.0, y(share)), "end", &format!("{}%", share * 100.0));
     }
     for case in &cases {
-        svg.text(
-            (x(case.size), y(0.0) + 14.0),
-            "middle",
-            &format!("{}k", case.size / 1000),
-        );
+        svg.text((x(case.size), y(0.0) + 14.0), "middle", &format!("{}k", case.size / 1000));
     }
-    for (runtime, colour, key) in [
-        (Runtime::Uvrt, GREEN, y(0.6)),
-        (Runtime::Tokio, INK, y(0.5)),
-    ] {
+    for (runtime, colour, key) in [(Runtime::Uvrt, GREEN, y(0.6)), (Runtime::Tokio, INK, y(0.5))] {
         let point = |case: &&Case| {
-            let series = case
-                .shown()
-                .find(|series| series.runtime.shown_as() == runtime)?;
-            Some((
-                x(case.size),
-                y(series.cost(Metric::Cpu)? / series.cost(Metric::Time)?),
-            ))
+            let series = case.shown().find(|series| series.runtime.shown_as() == runtime)?;
+            Some((x(case.size), y(series.cost(Metric::Cpu)? / series.cost(Metric::Time)?)))
         };
         let points: Vec<_> = cases.iter().filter_map(point).collect();
-        points
-            .windows(2)
-            .for_each(|pair| svg.line(pair[0], pair[1], colour, 2.0));
+        points.windows(2).for_each(|pair| svg.line(pair[0], pair[1], colour, 2.0));
         svg.line((815.0, key), (835.0, key), colour, 2.0);
         svg.text((840.0, key), "start", &runtime.to_string());
     }

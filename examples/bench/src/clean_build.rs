@@ -46,10 +46,7 @@ fn build(runtime: &str, source: &str) -> Result<Sample> {
     fs::write(project.join("Cargo.toml"), manifest)?;
     fs::copy(workspace().join("Cargo.lock"), project.join("Cargo.lock"))?;
     fs::create_dir(project.join("src"))?;
-    fs::write(
-        project.join("src/main.rs"),
-        ECHO.replace("RUNTIME", runtime),
-    )?;
+    fs::write(project.join("src/main.rs"), ECHO.replace("RUNTIME", runtime))?;
 
     let mut cargo = Command::new("cargo");
     cargo.args(["build", "--release", "--offline", "--target-dir", "target"]);
@@ -59,25 +56,14 @@ fn build(runtime: &str, source: &str) -> Result<Sample> {
     output_of(&mut cargo)?;
     meter.count(1);
     let (user, system) = cpu_of_children()?;
-    Ok(Sample {
-        cpu: user + system,
-        user,
-        ..meter.finish()?
-    })
+    Ok(Sample { cpu: user + system, user, ..meter.finish()? })
 }
 
 /// User and system time of the children that this process has waited for.
 fn cpu_of_children() -> Result<(f64, f64)> {
     let stat = fs::read_to_string("/proc/self/stat")?;
-    let fields: Vec<&str> = stat
-        .rsplit_once(") ")
-        .context("no name in stat")?
-        .1
-        .split(' ')
-        .collect();
+    let fields: Vec<&str> =
+        stat.rsplit_once(") ").context("no name in stat")?.1.split(' ').collect();
     let tick = 1e9 / rustix::param::clock_ticks_per_second() as f64;
-    Ok((
-        fields[13].parse::<f64>()? * tick,
-        fields[14].parse::<f64>()? * tick,
-    ))
+    Ok((fields[13].parse::<f64>()? * tick, fields[14].parse::<f64>()? * tick))
 }

@@ -106,20 +106,13 @@ impl Cpu {
         // The kernel's `CPUCLOCK_PROF`, `CPUCLOCK_VIRT` and `CPUCLOCK_SCHED`, in that order.
         let [all_ticks, user_ticks, exact] =
             [0, 1, 2].map(|kind| read_clock(!(pid as i32) << 3 | kind));
-        Self {
-            all_ticks,
-            user_ticks,
-            exact,
-        }
+        Self { all_ticks, user_ticks, exact }
     }
 }
 
 #[allow(unsafe_code)]
 fn read_clock(id: libc::clockid_t) -> f64 {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is valid for the write, and a bad id is only an error.
     let status = unsafe { libc::clock_gettime(id, &mut time) };
     assert_eq!(status, 0, "the process under test is gone");

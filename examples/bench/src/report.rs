@@ -22,9 +22,7 @@ pub struct Report {
 impl Report {
     pub fn new() -> Result<Self> {
         let cpus = fs::read_to_string("/proc/cpuinfo")?;
-        let model = cpus
-            .lines()
-            .find_map(|line| line.strip_prefix("model name\t: "));
+        let model = cpus.lines().find_map(|line| line.strip_prefix("model name\t: "));
         let machine = format!(
             "{} x {}, Linux {}{}",
             thread::available_parallelism()?,
@@ -32,11 +30,7 @@ impl Report {
             fs::read_to_string("/proc/sys/kernel/osrelease")?.trim(),
             foreign::versions(),
         );
-        Ok(Self {
-            arguments: env::args().skip(1).collect(),
-            machine,
-            cases: Vec::new(),
-        })
+        Ok(Self { arguments: env::args().skip(1).collect(), machine, cases: Vec::new() })
     }
 }
 
@@ -72,12 +66,7 @@ pub struct Comparison {
 
 impl Series {
     pub fn new(runtime: Runtime) -> Self {
-        Self {
-            runtime,
-            samples: Vec::new(),
-            skipped: None,
-            failed: None,
-        }
+        Self { runtime, samples: Vec::new(), skipped: None, failed: None }
     }
 
     pub fn median(&self, value: impl Fn(&Sample) -> Option<f64>) -> Option<f64> {
@@ -96,8 +85,7 @@ impl Series {
 
 impl Comparison {
     pub fn met(&self) -> Option<bool> {
-        self.target
-            .map(|target| self.median >= if target == 1.0 { TIE } else { target })
+        self.target.map(|target| self.median >= if target == 1.0 { TIE } else { target })
     }
 }
 
@@ -111,19 +99,13 @@ impl Case {
             comparisons: Vec::new(),
             missed: Vec::new(),
         };
-        case.comparisons = case
-            .shown()
-            .filter_map(|peer| case.compare(row, peer))
-            .collect();
+        case.comparisons = case.shown().filter_map(|peer| case.compare(row, peer)).collect();
         case.missed = case.missed_ratios();
         if row.scales && row.sizes.last() == Some(&size) {
             let smaller = previous.filter(|previous| previous.row == case.row);
-            case.missed
-                .extend(smaller.and_then(|smaller| case.outgrows_tokio(smaller)));
+            case.missed.extend(smaller.and_then(|smaller| case.outgrows_tokio(smaller)));
         }
-        let ours = case
-            .of(Runtime::Uvrt)
-            .map_or(&[][..], |series| &series.samples);
+        let ours = case.of(Runtime::Uvrt).map_or(&[][..], |series| &series.samples);
         if row.free && ours.iter().any(|sample| row.metric.of(sample) != Some(0.0)) {
             case.missed.push("should cost nothing".to_owned());
         }
@@ -135,9 +117,7 @@ impl Case {
     }
 
     pub fn against(&self, peer: Runtime) -> Option<&Comparison> {
-        self.comparisons
-            .iter()
-            .find(|comparison| comparison.peer.shown_as() == peer.shown_as())
+        self.comparisons.iter().find(|comparison| comparison.peer.shown_as() == peer.shown_as())
     }
 
     /// uvrt, then the peers, less the worse of tokio's two single-threaded flavours.
@@ -150,44 +130,23 @@ impl Case {
         };
         let is_peer =
             move |series: &&Series| ![worse, Some(Runtime::Uvrt)].contains(&Some(series.runtime));
-        self.of(Runtime::Uvrt)
-            .into_iter()
-            .chain(self.series.iter().filter(is_peer))
+        self.of(Runtime::Uvrt).into_iter().chain(self.series.iter().filter(is_peer))
     }
 
     fn compare(&self, row: &Row, peer: &Series) -> Option<Comparison> {
-        let ours = self
-            .of(Runtime::Uvrt)
-            .filter(|ours| ours.runtime != peer.runtime)?;
+        let ours = self.of(Runtime::Uvrt).filter(|ours| ours.runtime != peer.runtime)?;
         let pairs = peer.samples.iter().zip(&ours.samples);
         let ratios =
             pairs.filter_map(|(theirs, ours)| Some(row.metric.of(theirs)? / row.metric.of(ours)?));
         let [low, median, high] = quartiles(ratios.filter(|ratio| ratio.is_finite()))?;
         let target = row.target_at(self.size, peer.runtime);
-        Some(Comparison {
-            peer: peer.runtime,
-            median,
-            quartiles: [low, high],
-            target,
-        })
+        Some(Comparison { peer: peer.runtime, median, quartiles: [low, high], target })
     }
 
     fn missed_ratios(&self) -> Vec<String> {
-        let missed = self
-            .comparisons
-            .iter()
-            .filter(|comparison| comparison.met() == Some(false));
-        let describe = |Comparison {
-                            peer,
-                            median,
-                            target,
-                            ..
-                        }: &Comparison| {
-            Some(format!(
-                "{median:.2}x of {}, short of {:.2}x",
-                peer.shown_as(),
-                (*target)?
-            ))
+        let missed = self.comparisons.iter().filter(|comparison| comparison.met() == Some(false));
+        let describe = |Comparison { peer, median, target, .. }: &Comparison| {
+            Some(format!("{median:.2}x of {}, short of {:.2}x", peer.shown_as(), (*target)?))
         };
         missed.filter_map(describe).collect()
     }
@@ -207,10 +166,7 @@ fn quartiles(values: impl Iterator<Item = f64>) -> Option<[f64; 3]> {
     let last = values.len().checked_sub(1)? as f64;
     Some([0.25, 0.5, 0.75].map(|rank| {
         let place = last * rank;
-        let (below, above) = (
-            values[place.floor() as usize],
-            values[place.ceil() as usize],
-        );
+        let (below, above) = (values[place.floor() as usize], values[place.ceil() as usize]);
         below + (above - below) * place.fract()
     }))
 }
@@ -221,22 +177,12 @@ mod tests {
     use crate::row::row;
 
     fn series(runtime: Runtime, walls: &[f64]) -> Series {
-        let samples = walls.iter().map(|&wall| Sample {
-            ops: 1,
-            wall,
-            ..Sample::default()
-        });
-        Series {
-            samples: samples.collect(),
-            ..Series::new(runtime)
-        }
+        let samples = walls.iter().map(|&wall| Sample { ops: 1, wall, ..Sample::default() });
+        Series { samples: samples.collect(), ..Series::new(runtime) }
     }
 
     fn judge(row: &Row, size: usize, [ours, tokio]: [f64; 2], previous: Option<&Case>) -> Case {
-        let series = vec![
-            series(Runtime::Uvrt, &[ours]),
-            series(Runtime::Tokio, &[tokio]),
-        ];
+        let series = vec![series(Runtime::Uvrt, &[ours]), series(Runtime::Tokio, &[tokio])];
         Case::judge(row, size, series, previous)
     }
 
@@ -247,15 +193,8 @@ mod tests {
             series(Runtime::Uvrt, &[10.0, 20.0, 40.0]),
             series(Runtime::TokioLocal, &[30.0, 20.0, 80.0]),
         ];
-        let case = Case::judge(
-            &row("a", &[1], "").target(Runtime::Tokio, 2.3),
-            1,
-            all,
-            None,
-        );
-        let [only] = &case.comparisons[..] else {
-            panic!("one tokio is compared")
-        };
+        let case = Case::judge(&row("a", &[1], "").target(Runtime::Tokio, 2.3), 1, all, None);
+        let [only] = &case.comparisons[..] else { panic!("one tokio is compared") };
         assert_eq!(
             (only.peer, only.median, only.quartiles),
             (Runtime::TokioLocal, 2.0, [1.5, 2.5])
@@ -266,9 +205,7 @@ mod tests {
     #[test]
     fn only_a_tie_allows_for_noise_and_only_judged_sizes_miss() {
         let misses = |target, size, tokio| {
-            let row = row("a", &[1, 2], "")
-                .judged_at(&[1])
-                .target(Runtime::Tokio, target);
+            let row = row("a", &[1, 2], "").judged_at(&[1]).target(Runtime::Tokio, target);
             judge(&row, size, [100.0, tokio], None).missed.len()
         };
         assert_eq!([misses(1.0, 1, 98.0), misses(1.0, 1, 96.0)], [0, 1]);
@@ -279,11 +216,7 @@ mod tests {
     fn growing_faster_than_tokio_is_a_miss() {
         let row = row("a", &[1, 10], "").scales();
         let small = judge(&row, 1, [10.0, 40.0], None);
-        assert!(
-            judge(&row, 10, [20.0, 80.0], Some(&small))
-                .missed
-                .is_empty()
-        );
+        assert!(judge(&row, 10, [20.0, 80.0], Some(&small)).missed.is_empty());
         assert_eq!(judge(&row, 10, [30.0, 80.0], Some(&small)).missed.len(), 1);
     }
 
@@ -291,9 +224,6 @@ mod tests {
     fn any_cost_misses_a_free_row() {
         let row = row("a", &[1], "").free();
         assert!(judge(&row, 1, [0.0, 0.0], None).missed.is_empty());
-        assert_eq!(
-            judge(&row, 1, [1.0, 5.0], None).missed,
-            ["should cost nothing"]
-        );
+        assert_eq!(judge(&row, 1, [1.0, 5.0], None).missed, ["should cost nothing"]);
     }
 }

@@ -78,14 +78,7 @@ pub struct Row {
 }
 
 pub fn row(name: &'static str, sizes: &'static [usize], about: &'static str) -> Row {
-    Row {
-        name,
-        about,
-        sizes,
-        judged: sizes,
-        stretch: 1,
-        ..Row::default()
-    }
+    Row { name, about, sizes, judged: sizes, stretch: 1, ..Row::default() }
 }
 
 impl Row {
@@ -118,10 +111,7 @@ impl Row {
     }
 
     pub fn scales(self) -> Self {
-        Self {
-            scales: true,
-            ..self
-        }
+        Self { scales: true, ..self }
     }
 
     pub fn free(self) -> Self {
@@ -137,10 +127,7 @@ impl Row {
     }
 
     pub fn under(self, load: Load) -> Self {
-        Self {
-            load: Some(load),
-            ..self
-        }
+        Self { load: Some(load), ..self }
     }
 
     pub fn stretch(self, stretch: u32) -> Self {
@@ -157,21 +144,12 @@ impl Row {
 }
 
 fn lookup<T: Copy>(entries: &[(Runtime, T)], runtime: Runtime) -> Option<T> {
-    entries
-        .iter()
-        .find(|entry| entry.0 == runtime)
-        .map(|entry| entry.1)
+    entries.iter().find(|entry| entry.0 == runtime).map(|entry| entry.1)
 }
 
 impl fmt::Display for Row {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:24}{}\n{:24}{:?} on",
-            self.name, self.about, "", self.sizes
-        )?;
-        self.jobs
-            .iter()
-            .try_for_each(|(runtime, _)| write!(f, " {runtime}"))
+        write!(f, "{:24}{}\n{:24}{:?} on", self.name, self.about, "", self.sizes)?;
+        self.jobs.iter().try_for_each(|(runtime, _)| write!(f, " {runtime}"))
     }
 }

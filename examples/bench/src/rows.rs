@@ -58,17 +58,8 @@ macro_rules! others {
 
 pub fn all() -> &'static [Row] {
     static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-        let groups = [
-            tasks,
-            turns,
-            timers,
-            pool,
-            echo,
-            streams,
-            footprint,
-            cpu_guards,
-            sharing_guards,
-        ];
+        let groups =
+            [tasks, turns, timers, pool, echo, streams, footprint, cpu_guards, sharing_guards];
         groups.into_iter().flat_map(|group| group()).collect()
     });
     &ROWS

@@ -45,28 +45,17 @@ struct Effort {
     case: Duration,
 }
 
-const FULL: Effort = Effort {
-    trial: Duration::from_millis(70),
-    least_rounds: 3,
-    case: Duration::from_secs(3),
-};
-const QUICK: Effort = Effort {
-    trial: Duration::from_millis(30),
-    least_rounds: 1,
-    case: Duration::from_millis(800),
-};
+const FULL: Effort =
+    Effort { trial: Duration::from_millis(70), least_rounds: 3, case: Duration::from_secs(3) };
+const QUICK: Effort =
+    Effort { trial: Duration::from_millis(30), least_rounds: 1, case: Duration::from_millis(800) };
 const MOST_ROUNDS: u32 = 21;
 
 pub fn run(options: &Options) -> Result<()> {
-    ensure!(
-        !cfg!(debug_assertions),
-        "a debug build says nothing about speed: add --release"
-    );
+    ensure!(!cfg!(debug_assertions), "a debug build says nothing about speed: add --release");
     let cases = options.cases()?;
     let bar = ProgressBar::new(cases.len() as u64);
-    bar.set_style(ProgressStyle::with_template(
-        "{elapsed:>4} [{bar:40}] {pos}/{len} {msg}",
-    )?);
+    bar.set_style(ProgressStyle::with_template("{elapsed:>4} [{bar:40}] {pos}/{len} {msg}")?);
     let show = |text: String| {
         if !options.json {
             bar.suspend(|| print!("{text}"));
@@ -88,10 +77,7 @@ pub fn run(options: &Options) -> Result<()> {
         println!("{}", serde_json::to_string(&report)?);
     }
     let mut series = report.cases.iter().flat_map(|case| &case.series);
-    ensure!(
-        series.all(|series| series.failed.is_none()),
-        "some trials failed"
-    );
+    ensure!(series.all(|series| series.failed.is_none()), "some trials failed");
     Ok(())
 }
 
@@ -110,9 +96,7 @@ impl Options {
             filters => filters.iter().any(|filter| matches(filter, row)),
         });
         let sizes = |row: &Row| if self.judged { row.judged } else { row.sizes };
-        Ok(chosen
-            .flat_map(|row| sizes(row).iter().map(move |&size| (row, size)))
-            .collect())
+        Ok(chosen.flat_map(|row| sizes(row).iter().map(move |&size| (row, size))).collect())
     }
 
     fn includes(&self, runtime: Runtime) -> bool {
@@ -127,11 +111,7 @@ impl Options {
             Some(pairs) => (pairs, pairs),
             None => (effort.least_rounds, MOST_ROUNDS),
         };
-        let runtimes = row
-            .jobs
-            .iter()
-            .map(|job| job.0)
-            .filter(|&runtime| self.includes(runtime));
+        let runtimes = row.jobs.iter().map(|job| job.0).filter(|&runtime| self.includes(runtime));
         let mut all: Vec<Series> = runtimes.map(Series::new).collect();
         all.sort_by_key(|series| series.runtime);
         let decides = |runtime: Runtime| {
@@ -159,18 +139,9 @@ impl Options {
 
     fn trial(&self, row: &Row, size: usize, runtime: Runtime, length: Duration) -> Result<Outcome> {
         let mut command = Command::new("timeout");
-        command.args([
-            "--foreground",
-            "--verbose",
-            if row.once { "15m" } else { "60s" },
-        ]);
-        command
-            .arg(env::current_exe()?)
-            .args(["run", row.name, &runtime.to_string()]);
-        command.args([
-            format!("--size={size}"),
-            format!("--millis={}", length.as_millis()),
-        ]);
+        command.args(["--foreground", "--verbose", if row.once { "15m" } else { "60s" }]);
+        command.arg(env::current_exe()?).args(["run", row.name, &runtime.to_string()]);
+        command.args([format!("--size={size}"), format!("--millis={}", length.as_millis())]);
         command.args(self.no_spin.then_some("--no-spin"));
         Ok(serde_json::from_str(&output_of(&mut command)?)?)
     }

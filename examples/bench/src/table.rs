@@ -29,11 +29,7 @@ pub fn head(report: &Report) -> String {
     let command = format!("uvrt-bench {}", report.arguments.join(" "));
     let titles = line(COLUMNS.map(|(title, _)| title.to_owned()));
     let rule = line(COLUMNS.map(|(_, width)| "-".repeat(width)));
-    format!(
-        "`{}` on {}\n\n{LEGEND}\n\n{titles}{rule}",
-        command.trim(),
-        report.machine
-    )
+    format!("`{}` on {}\n\n{LEGEND}\n\n{titles}{rule}", command.trim(), report.machine)
 }
 
 pub fn lines(case: &Case) -> String {
@@ -50,11 +46,7 @@ pub fn lines(case: &Case) -> String {
 fn cells(case: &Case, series: &Series) -> Vec<String> {
     let name = series.runtime.shown_as().to_string();
     if series.skipped.is_some() || series.failed.is_some() {
-        let state = if series.failed.is_some() {
-            "FAILED"
-        } else {
-            "skipped"
-        };
+        let state = if series.failed.is_some() { "FAILED" } else { "skipped" };
         return vec![name, String::new(), state.to_owned()];
     }
     let cost = |metric| series.cost(metric).map(|cost| amount(metric, cost));
@@ -68,19 +60,13 @@ fn cells(case: &Case, series: &Series) -> Vec<String> {
         versus.map(|versus| versus.quartiles.map(digits).join("-")),
         Some(series.samples.len().to_string()),
         versus.and_then(|versus| {
-            Some(format!(
-                "{}x {}",
-                digits(versus.target?),
-                verdict(versus.met()?)
-            ))
+            Some(format!("{}x {}", digits(versus.target?), verdict(versus.met()?)))
         }),
         cost(Metric::Cpu),
         cost(Metric::UserCpu),
         cost(Metric::P50),
         cost(Metric::P99),
-        series
-            .median(|sample| sample.load_slack)
-            .map(|slack| format!("{:.0}%", slack * 100.0)),
+        series.median(|sample| sample.load_slack).map(|slack| format!("{:.0}%", slack * 100.0)),
     ];
     cells.map(Option::unwrap_or_default).into()
 }
@@ -90,19 +76,9 @@ pub fn foot(report: &Report) -> String {
     for case in &report.cases {
         let place = format!("{} at {}", case.row, case.size);
         missed.extend(case.missed.iter().map(|miss| format!("{place}: {miss}")));
-        for Series {
-            runtime,
-            skipped: reason,
-            failed: error,
-            ..
-        } in &case.series
-        {
+        for Series { runtime, skipped: reason, failed: error, .. } in &case.series {
             skipped.extend(reason.iter().map(|reason| format!("{runtime}: {reason}")));
-            failed.extend(
-                error
-                    .iter()
-                    .map(|error| format!("{place} on {runtime}: {error}")),
-            );
+            failed.extend(error.iter().map(|error| format!("{place} on {runtime}: {error}")));
         }
     }
     skipped.sort();
@@ -111,13 +87,7 @@ pub fn foot(report: &Report) -> String {
         [] => format!("\n{title}: none.\n"),
         _ => format!("\n{title}:\n\n- {}\n", items.join("\n- ")),
     };
-    [
-        ("Skipped", skipped),
-        ("Failed", failed),
-        ("Missed targets", missed),
-    ]
-    .map(list)
-    .concat()
+    [("Skipped", skipped), ("Failed", failed), ("Missed targets", missed)].map(list).concat()
 }
 
 fn line(cells: impl IntoIterator<Item = String>) -> String {

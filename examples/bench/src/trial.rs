@@ -52,11 +52,7 @@ impl Request {
         let cores = choose_cores(row.cores)?;
         let hogged = cores.iter().filter(|_| row.cores == Cores::Hogged);
         let _hogs: Vec<Child> = hogged.map(|&core| start_hog(core)).collect::<Result<_>>()?;
-        pin(if row.load.is_some() {
-            &cores[..1]
-        } else {
-            &cores
-        })?;
+        pin(if row.load.is_some() { &cores[..1] } else { &cores })?;
 
         let mut files = getrlimit(Resource::Nofile);
         files.current = files.maximum;
@@ -92,10 +88,7 @@ pub fn pin(cores: &[usize]) -> Result<()> {
 fn start_hog(core: usize) -> Result<Child> {
     let mut command = Command::new(env::current_exe()?);
     command.args(["hog", &core.to_string()]);
-    Ok(command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .spawn()?)
+    Ok(command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?)
 }
 
 /// Burns `core` until stdin closes, which it does however the trial ends.
@@ -124,16 +117,8 @@ pub fn output_of(command: &mut Command) -> Result<String> {
         }
         result => result.with_context(|| format!("cannot start {program}"))?,
     };
-    let process::Output {
-        status,
-        stdout,
-        stderr,
-    } = output;
-    anyhow::ensure!(
-        status.success(),
-        "{status}: {}",
-        String::from_utf8_lossy(&stderr).trim()
-    );
+    let process::Output { status, stdout, stderr } = output;
+    anyhow::ensure!(status.success(), "{status}: {}", String::from_utf8_lossy(&stderr).trim());
     Ok(String::from_utf8(stdout)?)
 }
 

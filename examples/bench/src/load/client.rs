@@ -45,10 +45,7 @@ impl Client {
         let mut client = Self {
             epoll: epoll::create(CreateFlags::CLOEXEC)?,
             events: Vec::with_capacity(64),
-            timeout: Timespec {
-                tv_sec: i64::from(!server.busy_poll),
-                tv_nsec: 0,
-            },
+            timeout: Timespec { tv_sec: i64::from(!server.busy_poll), tv_nsec: 0 },
             connections: Vec::new(),
             noise: (0..bytes).map(|_| fastrand::u8(..)).collect(),
             buffer: vec![0; bytes],
@@ -63,11 +60,7 @@ impl Client {
             socket.set_read_timeout(Some(PATIENCE))?;
             let key = EventData::new_u64(index as u64);
             epoll::add(&client.epoll, &socket, key, EventFlags::IN | EventFlags::ET)?;
-            client.connections.push(Connection {
-                socket,
-                awaited: 0..0,
-                due: Instant::now(),
-            });
+            client.connections.push(Connection { socket, awaited: 0..0, due: Instant::now() });
             client.send(index, Instant::now())?;
             // Running far ahead of the server would overflow its backlog.
             let allowed_behind = if index + 1 == count { 0 } else { 100 };
@@ -106,16 +99,8 @@ impl Client {
         }
         self.last_poll = began;
         self.events.clear();
-        if epoll::wait(
-            &self.epoll,
-            spare_capacity(&mut self.events),
-            Some(&self.timeout),
-        )? == 0
-        {
-            ensure!(
-                began - self.last_reply < PATIENCE,
-                "the server stopped answering"
-            );
+        if epoll::wait(&self.epoll, spare_capacity(&mut self.events), Some(&self.timeout))? == 0 {
+            ensure!(began - self.last_reply < PATIENCE, "the server stopped answering");
         }
         for event in 0..self.events.len() {
             let index = self.events[event].data.u64() as usize;
@@ -143,15 +128,10 @@ impl Client {
 
     /// Reads once and checks what came. Returns how many bytes are still awaited.
     fn read(&mut self, index: usize) -> Result<usize> {
-        let Connection {
-            socket, awaited, ..
-        } = &mut self.connections[index];
+        let Connection { socket, awaited, .. } = &mut self.connections[index];
         let count = socket.read(&mut self.buffer)?;
         ensure!(count > 0, "the server closed a connection");
-        ensure!(
-            self.noise[awaited.clone()].starts_with(&self.buffer[..count]),
-            "wrong reply"
-        );
+        ensure!(self.noise[awaited.clone()].starts_with(&self.buffer[..count]), "wrong reply");
         awaited.start += count;
         Ok(awaited.len())
     }

@@ -33,12 +33,7 @@ pub struct Load {
 
 impl Load {
     const fn new(drive: fn(&Server, Load) -> Result<Sample>) -> Self {
-        Self {
-            drive,
-            depth: 1,
-            request_bytes: REQUEST,
-            reads_lazily: false,
-        }
+        Self { drive, depth: 1, request_bytes: REQUEST, reads_lazily: false }
     }
 
     fn write_bytes(self) -> usize {
@@ -48,11 +43,7 @@ impl Load {
 
 /// The size of the buffer that a server gives each connection.
 pub fn buffer_size(trial: Trial) -> usize {
-    trial
-        .row
-        .load
-        .map_or(0, |load| load.request_bytes)
-        .max(1024)
+    trial.row.load.map_or(0, |load| load.request_bytes).max(1024)
 }
 
 /// Returns the socket to serve, and starts the row's load. The process exits when the load does,
@@ -67,9 +58,7 @@ pub fn start<Listener: From<Socket>>(trial: Trial) -> Result<Listener> {
 /// As [`start`], for a server that is another program. It gets the socket as its stdin.
 pub fn start_against(trial: Trial, mut server: Command) -> Result<Sample> {
     let socket = bind()?;
-    let mut server = server
-        .stdin(std::os::fd::OwnedFd::from(socket.try_clone()?))
-        .spawn()?;
+    let mut server = server.stdin(std::os::fd::OwnedFd::from(socket.try_clone()?)).spawn()?;
     let status = command(trial, &socket, server.id()).and_then(|mut load| Ok(load.status()?));
     server.kill()?;
     server.wait()?;
@@ -99,25 +88,12 @@ pub fn connect(port: u16) -> Result<Socket> {
 }
 
 fn command(trial: Trial, socket: &Socket, server: u32) -> Result<Command> {
-    let port = socket
-        .local_addr()?
-        .as_socket()
-        .map_or(0, |address| address.port());
+    let port = socket.local_addr()?.as_socket().map_or(0, |address| address.port());
     let has_own_core = trial.row.cores == Cores::Two && trial.cores[0] != trial.cores[1];
     let mut command = Command::new(env::current_exe()?);
-    command.args([
-        "load",
-        trial.row.name,
-        &server.to_string(),
-        &port.to_string(),
-    ]);
+    command.args(["load", trial.row.name, &server.to_string(), &port.to_string()]);
     command.args(
-        [
-            trial.size,
-            trial.length.as_millis() as usize,
-            trial.cores[1],
-        ]
-        .map(|n| n.to_string()),
+        [trial.size, trial.length.as_millis() as usize, trial.cores[1]].map(|n| n.to_string()),
     );
     command.args(has_own_core.then_some("--busy-poll"));
     Ok(command)
@@ -139,9 +115,7 @@ pub struct Server {
 
 impl Server {
     pub fn drive(&self) -> Result<Sample> {
-        let load = crate::rows::find(&self.row)?
-            .load
-            .context("the row has no load")?;
+        let load = crate::rows::find(&self.row)?.load.context("the row has no load")?;
         trial::pin(&[self.load_core])?;
         (load.drive)(self, load)
     }

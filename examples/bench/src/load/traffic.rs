@@ -14,18 +14,9 @@ use crate::trial::Skip;
 
 /// `size` connections, each of which sends its next request as soon as it has a reply.
 pub const CLOSED_LOOP: Load = Load::new(closed_loop);
-pub const SATURATING: Load = Load {
-    reads_lazily: true,
-    ..CLOSED_LOOP
-};
-pub const PIPELINED: Load = Load {
-    depth: 16,
-    ..CLOSED_LOOP
-};
-pub const BULK: Load = Load {
-    request_bytes: 64 * 1024,
-    ..CLOSED_LOOP
-};
+pub const SATURATING: Load = Load { reads_lazily: true, ..CLOSED_LOOP };
+pub const PIPELINED: Load = Load { depth: 16, ..CLOSED_LOOP };
+pub const BULK: Load = Load { request_bytes: 64 * 1024, ..CLOSED_LOOP };
 /// `size` requests a second, evenly spaced.
 pub const EVEN: Load = Load::new(|server, load| pace(server, load, || 1.0, || Ok(())));
 /// `size` requests a second, as a Poisson process.
@@ -48,19 +39,14 @@ fn keep_busy(server: &Server, client: &mut Client) -> Result<Sample> {
     let began = Instant::now();
     let mut meter = Meter::watch(server.pid);
     // However many connections there are, each should get a few turns.
-    let length = server
-        .length()
-        .max(Duration::from_micros(20) * server.size as u32);
+    let length = server.length().max(Duration::from_micros(20) * server.size as u32);
     while meter.runs_for(length) {
         client.poll(&mut meter, Client::send)?;
     }
     let slack = client.waited.div_duration_f64(began.elapsed());
     let sample = meter.finish()?;
     client.check_unread()?;
-    Ok(Sample {
-        load_slack: server.busy_poll.then_some(slack),
-        ..sample
-    })
+    Ok(Sample { load_slack: server.busy_poll.then_some(slack), ..sample })
 }
 
 fn fall_silent(server: &Server, load: Load) -> Result<Sample> {
@@ -86,10 +72,7 @@ fn pace(
     mut gap: impl FnMut() -> f64,
     mut meanwhile: impl FnMut() -> Result<()>,
 ) -> Result<Sample> {
-    ensure!(
-        server.busy_poll,
-        Skip("paced load needs a second core".to_owned())
-    );
+    ensure!(server.busy_poll, Skip("paced load needs a second core".to_owned()));
     let mut client = Client::connect(server, load, PACED_CONNECTIONS)?;
     let mut free: VecDeque<usize> = (0..PACED_CONNECTIONS).collect();
     let mut meter = Meter::watch(server.pid);
@@ -122,10 +105,7 @@ fn pace_beside_flood(server: &Server, load: Load) -> Result<Sample> {
     let sample = pace(server, load, random_gaps(), || {
         unless_blocked(socket.write(&FLOOD))?;
         let count = unless_blocked(socket.read(&mut buffer))?;
-        ensure!(
-            buffer[..count] == FLOOD[..count],
-            "wrong reply to the flood"
-        );
+        ensure!(buffer[..count] == FLOOD[..count], "wrong reply to the flood");
         echoed += count;
         Ok(())
     })?;

@@ -21,11 +21,7 @@ where
 {
     let runtime =
         rt::Runtime::new().map_err(|error| Skip(format!("io_uring is refused: {error}")))?;
-    runtime.block_on(async {
-        rt::spawn(workload(trial))
-            .await
-            .expect("the workload finishes")
-    })
+    runtime.block_on(async { rt::spawn(workload(trial)).await.expect("the workload finishes") })
 }
 
 pub async fn echo(trial: Trial) -> Result<Sample> {

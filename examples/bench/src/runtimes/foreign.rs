@@ -34,29 +34,20 @@ pub fn versions() -> String {
     let libuv = pkg_config(&["--modversion"]);
     let node = output_of(Command::new("node").arg("--version"));
     let describe = |(name, version): (&str, Result<String>)| {
-        version.map_or(String::new(), |version| {
-            format!(", {name} {}", version.trim())
-        })
+        version.map_or(String::new(), |version| format!(", {name} {}", version.trim()))
     };
     [("libuv", libuv), ("Node", node)].map(describe).concat()
 }
 
 fn measure(mut program: Command, trial: Trial, workload: &str) -> Result<Sample> {
-    program.args([
-        workload,
-        &trial.size.to_string(),
-        &trial.length.as_millis().to_string(),
-    ]);
+    program.args([workload, &trial.size.to_string(), &trial.length.as_millis().to_string()]);
     Ok(serde_json::from_str(&output_of(&mut program)?)?)
 }
 
 fn pkg_config(questions: &[&str]) -> Result<String> {
     let mut command = Command::new("pkg-config");
     if let Some(prefix) = env::var_os("LIBUV_PREFIX") {
-        command.env(
-            "PKG_CONFIG_PATH",
-            PathBuf::from(prefix).join("lib/pkgconfig"),
-        );
+        command.env("PKG_CONFIG_PATH", PathBuf::from(prefix).join("lib/pkgconfig"));
     }
     output_of(command.args(questions).arg("libuv"))
         .map_err(|_| Skip("pkg-config does not find it; set LIBUV_PREFIX".to_owned()).into())

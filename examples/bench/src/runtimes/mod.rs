@@ -43,11 +43,7 @@ pub enum Runtime {
 impl Runtime {
     /// The better of the current-thread runtime and `LocalRuntime` is reported as "tokio".
     pub fn shown_as(self) -> Self {
-        if self == Self::TokioLocal {
-            Self::Tokio
-        } else {
-            self
-        }
+        if self == Self::TokioLocal { Self::Tokio } else { self }
     }
 }
 
@@ -59,10 +55,7 @@ impl fmt::Display for Runtime {
 
 /// Runs `job` on a pinned thread for each core, with half of the size each.
 pub fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> Result<Sample> {
-    let half = Trial {
-        size: trial.size.div_ceil(2),
-        ..trial
-    };
+    let half = Trial { size: trial.size.div_ceil(2), ..trial };
     let job = &job;
     let [first, second] = thread::scope(|scope| {
         let start = |core| scope.spawn(move || trial::pin(&[core]).and_then(|()| job(half)));
@@ -73,15 +66,8 @@ pub fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> R
     });
     let (first, second) = (first?, second?);
     // Each thread has measured the CPU of the whole process.
-    let longer = if first.wall > second.wall {
-        first
-    } else {
-        second
-    };
-    Ok(Sample {
-        ops: first.ops + second.ops,
-        ..longer
-    })
+    let longer = if first.wall > second.wall { first } else { second };
+    Ok(Sample { ops: first.ops + second.ops, ..longer })
 }
 
 /// Gives a join handle the `Result` that tokio's has, at no cost in size or time.

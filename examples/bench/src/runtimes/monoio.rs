@@ -28,9 +28,7 @@ pub fn run<F>(trial: Trial, workload: fn(Trial) -> F) -> Result<Sample>
 where
     F: Future<Output = Result<Sample>> + 'static,
 {
-    let runtime = RuntimeBuilder::<IoUringDriver>::new()
-        .enable_timer()
-        .build();
+    let runtime = RuntimeBuilder::<IoUringDriver>::new().enable_timer().build();
     let mut runtime = runtime.map_err(|error| Skip(format!("io_uring is refused: {error}")))?;
     runtime.block_on(async { ::monoio::spawn(workload(trial)).await })
 }

@@ -38,14 +38,8 @@ fn block_on<T: Send + 'static>(
     let task = async { rt::spawn(future).await? };
     match trial.runtime {
         Runtime::TokioLocal => LocalRuntime::new()?.block_on(task),
-        Runtime::TokioMulti => Builder::new_multi_thread()
-            .enable_all()
-            .build()?
-            .block_on(task),
-        _ => Builder::new_current_thread()
-            .enable_all()
-            .build()?
-            .block_on(task),
+        Runtime::TokioMulti => Builder::new_multi_thread().enable_all().build()?.block_on(task),
+        _ => Builder::new_current_thread().enable_all().build()?.block_on(task),
     }
 }
 

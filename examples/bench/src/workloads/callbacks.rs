@@ -53,10 +53,7 @@ impl Tally {
 
     fn run(&self, event_loop: &Loop) -> Result<Sample> {
         event_loop.run(RunMode::Default);
-        ensure!(
-            self.finished.get(),
-            "the loop ran dry before the workload finished"
-        );
+        ensure!(self.finished.get(), "the loop ran dry before the workload finished");
         self.meter.replace(Meter::start()).finish()
     }
 }

@@ -57,19 +57,12 @@ async fn growth(trial: Trial, start: impl Future<Output = Result<()>>) -> Result
         rt::time::sleep(Duration::from_millis(1)).await;
     }
     meter.count(trial.size);
-    Ok(Sample {
-        bytes: Some(resident_bytes()? - before),
-        ..meter.finish()?
-    })
+    Ok(Sample { bytes: Some(resident_bytes()? - before), ..meter.finish()? })
 }
 
 fn resident_bytes() -> Result<f64> {
     let summary = fs::read_to_string("/proc/self/smaps_rollup")?;
-    let line = summary
-        .lines()
-        .find_map(|line| line.strip_prefix("Anonymous:"));
-    let kibibytes = line
-        .context("no count of anonymous pages")?
-        .trim_end_matches("kB");
+    let line = summary.lines().find_map(|line| line.strip_prefix("Anonymous:"));
+    let kibibytes = line.context("no count of anonymous pages")?.trim_end_matches("kB");
     Ok(kibibytes.trim().parse::<f64>()? * 1024.0)
 }

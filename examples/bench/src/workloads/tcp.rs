@@ -28,10 +28,7 @@ pub async fn echo_beside_busy_task(trial: Trial) -> Result<Sample> {
 }
 
 async fn serve_echo(trial: Trial, listener: TcpListener) -> Result<Sample> {
-    serve(listener, |stream| {
-        echo_stream(stream, load::buffer_size(trial))
-    })
-    .await
+    serve(listener, |stream| echo_stream(stream, load::buffer_size(trial))).await
 }
 
 /// Gives each connection a task, for ever.
@@ -132,9 +129,7 @@ where
     rt::spawn(serve_echo(trial, listener));
     let mut meter = Meter::start();
     let end = Instant::now() + trial.length;
-    let clients: Vec<_> = (0..trial.size)
-        .map(|_| rt::spawn(client(address, end)))
-        .collect();
+    let clients: Vec<_> = (0..trial.size).map(|_| rt::spawn(client(address, end))).collect();
     for client in clients {
         meter.count(client.await??);
     }

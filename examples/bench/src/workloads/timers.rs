@@ -35,9 +35,7 @@ pub async fn fire(trial: Trial) -> Result<Sample> {
     let task = |index| async move {
         sleep(delays::scattered(index)).await;
     };
-    let handles: Vec<_> = (0..trial.size)
-        .map(|index| rt::spawn(task(index)))
-        .collect();
+    let handles: Vec<_> = (0..trial.size).map(|index| rt::spawn(task(index))).collect();
     for handle in handles {
         ensure!(handle.await.is_ok(), "a timer did not fire");
     }
@@ -51,12 +49,7 @@ pub async fn lateness(trial: Trial) -> Result<Sample> {
     while meter.runs_for(trial.length) {
         let (delay, began) = (delays(), Instant::now());
         sleep(delay).await;
-        meter.record(
-            began
-                .elapsed()
-                .checked_sub(delay)
-                .context("a timer fired early")?,
-        );
+        meter.record(began.elapsed().checked_sub(delay).context("a timer fired early")?);
         meter.count(1);
     }
     meter.finish()

@@ -23,10 +23,7 @@ pub async fn yield_beside_sockets(trial: Trial) -> Result<Sample> {
     }
     rt::time::sleep(Duration::from_millis(5)).await;
     let sample = yield_now(Trial { size: 1, ..trial }).await?;
-    ensure!(
-        readers.iter().all(|(reader, _)| !reader.is_finished()),
-        "a socket was not idle"
-    );
+    ensure!(readers.iter().all(|(reader, _)| !reader.is_finished()), "a socket was not idle");
     Ok(sample)
 }
 

@@ -8,6 +8,7 @@ pub mod net;
 pub mod node;
 mod pool;
 mod runtime;
+pub mod signal;
 mod sys;
 pub mod task;
 pub mod time;

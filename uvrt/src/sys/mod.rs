@@ -2,6 +2,7 @@
 
 pub(crate) mod fork;
 pub(crate) mod poller;
+pub(crate) mod signal;
 pub(crate) mod socket;
 pub(crate) mod sync;
 

@@ -55,6 +55,15 @@ fn callbacks_run_in_nodes_order_on_the_paused_clock() {
 }
 
 #[test]
+fn close_callbacks_being_run_do_not_count_as_alive() {
+    let case = r#"{"name":"batch","handles":[
+        {"kind":"idle","on":[],"on_close":[]},{"kind":"idle","on":[],"on_close":[["alive"]]}],
+        "main":[["close",0],["close",1],["run","default"]],
+        "expect":["closed 1","alive false","closed 0","returned false"]}"#;
+    assert_eq!(replay_text(&[], &case.replace('\n', "")), (0, "1 passed, 0 failed\n".into()));
+}
+
+#[test]
 fn the_paused_clock_skips_a_long_wait() {
     let case = r#"{"name":"day","main":[["timeout",1,86400000,[["log",1]]]],"expect":[1]}"#;
     let passed = (0, "1 passed, 0 failed\n".into());

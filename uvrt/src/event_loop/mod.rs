@@ -176,7 +176,7 @@ impl Core {
 
     #[inline]
     pub(crate) fn is_alive(&self) -> bool {
-        self.expects_events() || self.closing.is_due() || self.run_queue.has_callbacks()
+        self.expects_events() || self.awaits_close_phase() || self.run_queue.has_callbacks()
     }
 
     /// Whether anything that counts is still waiting for something to happen.

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::io::{self, Read};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use uvrt::handle::{Async, Check, Idle, Prepare, Stream, Timer};
 
 use super::libuv_program::{Action, Kind, Program, Verb};
 use super::trace::Trace;
+use crate::support::tcp_pair;
 
 const FAR: Duration = Duration::from_secs(3600);
 const BYTE: u8 = b'x';
@@ -44,13 +45,6 @@ fn check_received(index: usize, mut peer: impl Read, written: usize) -> io::Resu
     Err(io::Error::other(format!(
         "{written} bytes were written to pipe {index}, and its other end got \"{received}\""
     )))
-}
-
-/// A connected pair: our end, and the other.
-fn pipe() -> io::Result<(uvrt::net::TcpStream, TcpStream)> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let ours = TcpStream::connect(listener.local_addr()?)?;
-    Ok((uvrt::net::TcpStream::from_std(ours)?, listener.accept()?.0))
 }
 
 enum Handle {
@@ -106,7 +100,8 @@ impl Stage {
             Kind::Timer => Handle::Timer(Timer::new(event_loop)),
             Kind::Async => Handle::Async(Async::new(event_loop, move |_| fire())),
             Kind::Pipe => {
-                let (ours, theirs) = pipe()?;
+                let (ours, theirs) = tcp_pair();
+                let ours = uvrt::net::TcpStream::from_std(ours)?;
                 peers.push((index, theirs));
                 Handle::Pipe(Stream::new(event_loop, ours))
             }

@@ -37,6 +37,34 @@ impl Interest {
         Some(Self(self.0 & !other.0)).filter(|left| left.0 != 0)
     }
 
+    /// Runs `operation` now. If it would block, `io` is no longer ready for any of this.
+    pub(crate) fn attempt<T, R>(
+        self,
+        io: &Watched<T>,
+        operation: impl FnOnce() -> io::Result<R>,
+    ) -> io::Result<R> {
+        operation().inspect_err(|error| {
+            if error.kind() == io::ErrorKind::WouldBlock {
+                self.sides().for_each(|side| io.mark_blocked(side));
+            }
+        })
+    }
+
+    /// Runs `operation` whenever `io` is ready for any of this, until it would not block.
+    pub(crate) async fn retry<T, R>(
+        self,
+        io: &Watched<T>,
+        mut operation: impl FnMut() -> io::Result<R>,
+    ) -> io::Result<R> {
+        loop {
+            std::future::poll_fn(|cx| Ready::poll(io, self, cx)).await?;
+            match self.attempt(io, &mut operation) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                result => return result,
+            }
+        }
+    }
+
     pub(crate) fn sides(self) -> impl Iterator<Item = Side> {
         Side::BOTH.into_iter().filter(move |&side| self.0 & Ready::on(side).0 != 0)
     }

@@ -37,9 +37,10 @@ macro_rules! socket_read {
                     cx: &mut Context<'_>,
                     buf: &mut tokio::io::ReadBuf<'_>,
                 ) -> Poll<Result<()>> {
+                    use $crate::sys::socket::{RecvFlags, recv_into};
                     let wanted = buf.remaining();
                     self.socket()
-                        .poll_read(cx, wanted, |socket| $crate::sys::socket::recv_into(socket, buf))
+                        .poll_read(cx, wanted, |socket| recv_into(socket, buf, RecvFlags::empty()))
                         .map_ok(drop)
                 }
             }
@@ -84,11 +85,40 @@ macro_rules! socket_write {
 /// The I/O traits of a stream, by value and by reference, and its halves, which it declares in the
 /// calling module. The stream has a field `io`, a `Watched<Socket>`.
 macro_rules! stream_socket {
-    ($stream:ident) => {
+    ($stream:ident, $std:ty) => {
         impl $stream {
             #[inline]
             fn socket(&self) -> &$crate::event_loop::readiness::Watched<socket2::Socket> {
                 &self.io
+            }
+
+            /// Waits for bytes, copies them into `buf`, and leaves them in the socket.
+            ///
+            /// # Cancel safety
+            ///
+            /// Nothing is consumed, so dropping the future loses nothing.
+            pub async fn peek(&self, buf: &mut [u8]) -> std::io::Result<usize> {
+                let side = $crate::event_loop::readiness::Side::Read;
+                self.io.when(side, |socket| $crate::sys::socket::peek(socket, buf)).await
+            }
+
+            /// [`Self::peek`], for code that polls.
+            #[cfg(feature = "tokio")]
+            pub fn poll_peek(
+                &self,
+                cx: &mut std::task::Context<'_>,
+                buf: &mut tokio::io::ReadBuf<'_>,
+            ) -> std::task::Poll<std::io::Result<usize>> {
+                use $crate::sys::socket::{RecvFlags, recv_into};
+                let side = $crate::event_loop::readiness::Side::Read;
+                self.io.poll_io(side, cx, |socket| recv_into(socket, buf, RecvFlags::PEEK))
+            }
+
+            #[cfg(feature = "tokio")]
+            fn try_read_into(&self, buf: &mut tokio::io::ReadBuf<'_>) -> std::io::Result<usize> {
+                use $crate::sys::socket::{RecvFlags, recv_into};
+                let side = $crate::event_loop::readiness::Side::Read;
+                self.io.try_io(side, |socket| recv_into(socket, buf, RecvFlags::empty()))
             }
 
             /// Borrows the stream as a reader and a writer. A plain `&` to it is both, too.
@@ -179,7 +209,20 @@ macro_rules! stream_socket {
         $crate::net::stream::socket_write!(&$stream);
         $crate::net::stream::socket_write!(WriteHalf<'_>);
         $crate::net::stream::socket_write!(OwnedWriteHalf);
-        $crate::sys::os::expose_descriptor!($stream, |this| this.io.get_ref());
+        $crate::net::convert::std_conversions!($stream, $std, |io| Self { io });
+        $crate::net::readiness::readiness_methods!(
+            $stream: ready, readable(poll_read_ready), writable(poll_write_ready), custom_io
+        );
+        $crate::net::readiness::try_read_methods!($stream, $crate::sys::socket::recv);
+        $crate::net::readiness::try_write_methods!(
+            $stream, $crate::sys::socket::send, $crate::sys::socket::send_vectored
+        );
+
+        impl AsRef<Self> for $stream {
+            fn as_ref(&self) -> &Self {
+                self
+            }
+        }
     };
     (@half $stream:ident, $half:ty, $field:tt) => {
         impl std::ops::Deref for $half {

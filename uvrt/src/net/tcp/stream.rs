@@ -24,7 +24,7 @@ pub struct TcpStream {
     pub(super) io: Watched<Socket>,
 }
 
-stream_socket!(TcpStream);
+stream_socket!(TcpStream, std::net::TcpStream);
 
 impl TcpStream {
     /// Connects to the first address of `addr` that answers.
@@ -41,16 +41,6 @@ impl TcpStream {
             }
         }
         Err(failure)
-    }
-
-    /// Adopts a stream, and makes it non-blocking.
-    pub fn from_std(stream: std::net::TcpStream) -> io::Result<Self> {
-        Ok(Self { io: Watched::adopt(stream.into())? })
-    }
-
-    /// The std stream, still non-blocking.
-    pub fn into_std(self) -> io::Result<std::net::TcpStream> {
-        Ok(self.io.into_inner().into())
     }
 
     /// This end's address.
@@ -71,13 +61,5 @@ impl TcpStream {
     /// Sets [`Self::nodelay`].
     pub fn set_nodelay(&self, nodelay: bool) -> io::Result<()> {
         self.io.get_ref().set_tcp_nodelay(nodelay)
-    }
-}
-
-impl TryFrom<std::net::TcpStream> for TcpStream {
-    type Error = io::Error;
-
-    fn try_from(stream: std::net::TcpStream) -> io::Result<Self> {
-        Self::from_std(stream)
     }
 }

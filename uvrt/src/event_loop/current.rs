@@ -140,8 +140,10 @@ impl Core {
             self.running.set(false);
             self.doze_for_host();
         });
-        let result = f();
-        self.send_queued();
-        result
+        self.shared.in_context(|| {
+            let result = f();
+            self.send_queued();
+            result
+        })
     }
 }

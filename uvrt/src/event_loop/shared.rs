@@ -5,7 +5,7 @@
 use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::Core;
 use super::clock::Clock;
@@ -40,12 +40,17 @@ impl LoopId {
     }
 }
 
+/// Calls its argument inside another library's thread-local context.
+type Context = Box<dyn Fn(&mut dyn FnMut()) + Send + Sync>;
+
 pub(crate) struct Shared {
     pub(crate) id: LoopId,
     pub(crate) clock: Clock,
     /// Whether the loop, and a pool worker that has served it, may spin before sleeping.
     pub(crate) spins: AtomicBool,
     pub(crate) jobs: JobCounts,
+    /// Surrounds every run of the loop, and every one of its pool jobs.
+    pub(crate) context: OnceLock<Context>,
     pub(super) bell: Bell,
     pub(super) inbox: Inbox<Message>,
     /// Tasks that other threads have spawned and the loop has not seen yet.
@@ -85,6 +90,7 @@ impl Shared {
             clock: Clock::default(),
             spins: AtomicBool::new(true),
             jobs: JobCounts::default(),
+            context: OnceLock::new(),
             bell: Bell::default(),
             inbox: Inbox::new(),
             arrivals: AtomicUsize::new(0),
@@ -98,6 +104,13 @@ impl Shared {
 
     pub(crate) fn find(id: LoopId) -> Option<Arc<Self>> {
         id.shard().lock().iter().find(|shared| shared.id == id).cloned()
+    }
+
+    pub(crate) fn in_context<R>(&self, f: impl FnOnce() -> R) -> R {
+        let Some(context) = self.context.get() else { return f() };
+        let (mut f, mut result) = (Some(f), None);
+        context(&mut || result = f.take().map(|f| f()));
+        result.expect("a context calls its argument once")
     }
 
     /// Queues `message` for the poll phase. A loop that is gone gives it back.

@@ -44,12 +44,9 @@ impl Job {
     /// Gives the task to `conclude`, and only then stops counting it: by that time its result is
     /// on its way.
     fn end(self, conclude: impl FnOnce(Runnable)) {
-        current::working_for(self.submitter.as_ref().map(|shared| shared.id), || {
-            conclude(self.task)
-        });
-        if let Some(submitter) = &self.submitter {
-            submitter.end_job(self.class.count_of(submitter));
-        }
+        let Some(submitter) = &self.submitter else { return conclude(self.task) };
+        current::working_for(Some(submitter.id), || submitter.in_context(|| conclude(self.task)));
+        submitter.end_job(self.class.count_of(submitter));
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use super::{Loop, default};
-use crate::event_loop::{Core, DEFAULT_BUDGET};
+use crate::event_loop::{Core, DEFAULT_BUDGET, Shared};
 
 /// Makes a [`Loop`] with other settings than the defaults.
 ///
@@ -23,6 +23,7 @@ pub struct Builder {
     start_paused: bool,
     shutdown_timeout: Option<Duration>,
     pub(super) wait_for_tasks: bool,
+    pub(super) install_context: Option<fn(&Shared) -> io::Result<()>>,
 }
 
 impl Default for Builder {
@@ -33,6 +34,7 @@ impl Default for Builder {
             start_paused: false,
             shutdown_timeout: None,
             wait_for_tasks: false,
+            install_context: None,
         }
     }
 }
@@ -80,7 +82,7 @@ impl Builder {
     /// If the system refuses the descriptors of its poller.
     pub fn build(self) -> io::Result<Loop> {
         let event_loop = Loop { core: Core::new()?, owns: true };
-        self.apply(&event_loop.core);
+        self.apply(&event_loop.core)?;
         Ok(event_loop)
     }
 
@@ -90,12 +92,13 @@ impl Builder {
         default::run_main(self, Location::caller(), future, |_| false)
     }
 
-    pub(super) fn apply(&self, core: &Core) {
+    pub(super) fn apply(&self, core: &Core) -> io::Result<()> {
         core.shared.spins.store(self.spin, Relaxed);
         core.run_queue.budget.set(self.task_budget.map_or(u64::MAX, u64::from));
         core.ending.job_timeout.set(self.shutdown_timeout);
         if self.start_paused {
             core.shared.clock.pause_at(core.shared.clock.now());
         }
+        self.install_context.map_or(Ok(()), |install| install(&core.shared))
     }
 }

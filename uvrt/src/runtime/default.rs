@@ -84,7 +84,9 @@ pub(super) fn run_main<F: Future>(
     forbid_nesting("block_on");
     let event_loop = default_loop();
     let core = &event_loop.core;
-    settings.apply(core);
+    if let Err(error) = settings.apply(core) {
+        panic!("uvrt cannot set up the default loop: {error}");
+    }
     let then = |output: &F::Output| match (ends_now(output), settings.wait_for_tasks) {
         (true, _) => Then::Stop,
         (false, true) => Then::WaitForAll,

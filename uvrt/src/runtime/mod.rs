@@ -6,6 +6,8 @@ pub mod macro_support;
 mod main_future;
 mod remote;
 mod teardown;
+#[cfg(feature = "tokio-context")]
+mod tokio_context;
 
 use std::panic::Location;
 use std::rc::Rc;

@@ -3,8 +3,10 @@
 use std::io;
 use std::panic::{Location, resume_unwind};
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
+pub(crate) use super::sequence::Sequence;
 use super::{JoinHandle, raw};
 use crate::event_loop::current;
 use crate::event_loop::tasks::Runnable;
@@ -19,13 +21,31 @@ pub(crate) struct Blocking<T> {
     unsubmitted: Option<Runnable>,
     result: JoinHandle<T>,
     class: Class,
+    sequence: Option<Arc<Sequence>>,
 }
 
 impl<T: Send + 'static> Blocking<T> {
     #[track_caller]
     pub(crate) fn new(class: Class, call: impl FnOnce() -> T + Send + 'static) -> Self {
         let (task, result) = raw::job(None, Location::caller(), call);
-        Self { unsubmitted: Some(task), result, class }
+        Self { unsubmitted: Some(task), result, class, sequence: None }
+    }
+
+    /// A call that starts once the earlier ones of `sequence` have ended. Dropping it cancels it
+    /// only until then, whatever its class.
+    #[track_caller]
+    pub(crate) fn after(
+        sequence: &Arc<Sequence>,
+        class: Class,
+        call: impl FnOnce() -> T + Send + 'static,
+    ) -> Self {
+        let own = sequence.clone();
+        let mut job = Self::new(class, move || {
+            let _next = current::Defer(|| own.advance());
+            call()
+        });
+        job.sequence = Some(sequence.clone());
+        job
     }
 }
 
@@ -48,7 +68,10 @@ impl<T> Future for Blocking<T> {
             pool::start()?;
         }
         if let Some(task) = self.unsubmitted.take() {
-            pool::submit(task, self.class, current::ambient());
+            match &self.sequence {
+                Some(sequence) => sequence.submit(task, self.class, current::ambient()),
+                None => pool::submit(task, self.class, current::ambient()),
+            }
         }
         Poll::Ready(ready!(result).map_err(|error| match error.try_into_panic() {
             Ok(payload) => resume_unwind(payload),
@@ -59,9 +82,13 @@ impl<T> Future for Blocking<T> {
 
 impl<T> Drop for Blocking<T> {
     fn drop(&mut self) {
-        if self.class != Class::Awaited && self.unsubmitted.is_none() && !self.result.is_finished()
-        {
-            self.result.abort();
+        if self.unsubmitted.is_some() || self.result.is_finished() {
+            return;
+        }
+        match &self.sequence {
+            Some(sequence) => sequence.withdraw(self.result.id()),
+            None if self.class != Class::Awaited => self.result.abort(),
+            None => {}
         }
     }
 }

@@ -11,6 +11,7 @@ mod join;
 mod join_set;
 mod local;
 pub(crate) mod raw;
+mod sequence;
 mod yield_now;
 
 use std::panic::Location;

@@ -2,6 +2,7 @@
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
 
 mod event_loop;
+pub mod fs;
 pub mod handle;
 pub mod io;
 pub mod net;

@@ -4,6 +4,7 @@
 //! [prelude](crate::prelude). With feature `tokio` they implement tokio's too.
 
 mod batched;
+pub(crate) mod blocking;
 mod interest;
 pub(crate) mod linger;
 pub(crate) mod tokio_traits;

@@ -1,9 +1,12 @@
 //! An async runtime whose reactor is libuv's phased event loop.
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
 
+pub mod cluster;
 mod event_loop;
 pub mod fs;
 pub mod handle;
+#[cfg(feature = "hyper")]
+pub mod hyper;
 pub mod io;
 pub mod net;
 pub mod node;

@@ -1,0 +1,18 @@
+//! HTTP servers and clients through [hyper](::hyper), with no tokio runtime. Needs feature `hyper`.
+//!
+//! [`serve`] runs an axum `Router` or any other tower service, and [`client`] makes a pooled
+//! client. To drive hyper yourself, give it [`Executor`], [`Timer`] and [`Io`].
+
+mod client;
+mod connection;
+mod io;
+mod place;
+mod rt;
+mod serve;
+mod wire;
+
+pub use client::{Connector, client};
+pub use io::Io;
+pub use place::{Place, ThisLoop};
+pub use rt::{Executor, Timer};
+pub use serve::{Serve, serve};

@@ -24,7 +24,7 @@ pub(crate) mod spin;
 mod table;
 pub(crate) mod tasks;
 pub(crate) mod timers;
-mod waiters;
+pub(crate) mod waiters;
 mod wheel;
 pub(crate) mod write_queue;
 

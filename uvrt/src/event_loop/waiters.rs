@@ -12,7 +12,7 @@ const FIRST_LIMIT: usize = 64;
 const REFILL: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Default)]
-pub(super) struct Waiters {
+pub(crate) struct Waiters {
     first: Option<Waker>,
     crowd: Option<Box<Crowd>>,
 }
@@ -27,28 +27,28 @@ struct Crowd {
 /// Wakers taken under a lock, to be woken or dropped after it.
 #[derive(Default)]
 #[must_use]
-pub(super) struct Taken(Option<Waker>, Vec<Waker>);
+pub(crate) struct Taken(Option<Waker>, Vec<Waker>);
 
 impl Taken {
     #[inline]
-    pub(super) fn wake(self) {
+    pub(crate) fn wake(self) {
         self.0.into_iter().chain(self.1).for_each(Waker::wake);
     }
 }
 
 impl Waiters {
     #[inline]
-    pub(super) fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.first.is_none()
     }
 
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Waker> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Waker> {
         self.first.iter().chain(self.crowd.iter().flat_map(|crowd| &crowd.wakers))
     }
 
     /// Moves `waker` into the list unless it is there already, and returns those it pushed out.
     #[inline]
-    pub(super) fn add(&mut self, waker: &mut Option<Waker>) -> Taken {
+    pub(crate) fn add(&mut self, waker: &mut Option<Waker>) -> Taken {
         match (&self.first, &*waker) {
             (None, _) => self.first = waker.take(),
             (Some(first), Some(new)) if !first.will_wake(new) => return self.add_to_crowd(waker),
@@ -79,7 +79,7 @@ impl Waiters {
     }
 
     #[inline]
-    pub(super) fn take(&mut self) -> Taken {
+    pub(crate) fn take(&mut self) -> Taken {
         let crowd = self.crowd.as_mut().map(|crowd| std::mem::take(&mut crowd.wakers));
         Taken(self.first.take(), crowd.unwrap_or_default())
     }

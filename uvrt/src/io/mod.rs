@@ -7,7 +7,11 @@ mod batched;
 pub(crate) mod blocking;
 mod interest;
 pub(crate) mod linger;
+mod stdin;
+mod stdout;
 pub(crate) mod tokio_traits;
+#[cfg(unix)]
+mod tty;
 
 pub use std::io::{Error, ErrorKind, Result, SeekFrom};
 
@@ -17,3 +21,7 @@ pub use futures_lite::io::{
     AsyncWriteExt, BufReader, BufWriter, Cursor, Lines, copy, empty, repeat, sink, split,
 };
 pub use interest::{Interest, Ready};
+pub use stdin::{Stdin, stdin};
+pub use stdout::{Stderr, Stdout, stderr, stdout};
+#[cfg(unix)]
+pub use tty::{Tty, TtyMode, WindowSize};

@@ -6,6 +6,8 @@ pub(crate) mod poller;
 pub(crate) mod signal;
 pub(crate) mod socket;
 pub(crate) mod sync;
+#[cfg(unix)]
+pub(crate) mod terminal;
 
 #[cfg(unix)]
 #[path = "unix.rs"]

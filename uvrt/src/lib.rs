@@ -11,6 +11,8 @@ pub mod io;
 pub mod net;
 pub mod node;
 mod pool;
+#[cfg(unix)]
+pub mod process;
 mod runtime;
 pub mod signal;
 mod sys;

@@ -34,6 +34,7 @@ mod open_options;
 mod paths;
 mod temp;
 mod times;
+mod watch;
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -50,6 +51,7 @@ pub use paths::*;
 pub use platform::*;
 pub use temp::{create_temp_dir, create_temp_file};
 pub use times::{FileTimes, set_symlink_times, set_times};
+pub use watch::{WatchEvent, WatchKind, WatchOptions, Watcher, watch, watch_by_polling};
 
 use crate::task::blocking::{self, Class};
 

@@ -141,7 +141,7 @@ pub fn signal(kind: SignalKind) -> io::Result<Signal> {
 /// # Errors
 ///
 /// `InvalidInput` as for [`signal`]. `ResourceBusy` if other code has since installed a handler of
-/// its own, which is left in place.
+/// its own, which is left in place; and for `SIGCHLD` while a wait for a child depends on it.
 pub fn reset(kind: SignalKind) -> io::Result<()> {
     handler::reset(kind.0)
 }

@@ -9,6 +9,7 @@ use crate::event_loop::current::{self, LoopGone};
 use crate::event_loop::readiness::{Side, Watched};
 use crate::event_loop::{LoopId, coop};
 use crate::sys::fork::PerProcess;
+use crate::sys::signal::handler::Claim;
 use crate::sys::signal::{Listener, doorbell};
 
 static DOORBELL: PerProcess<OnceLock<Watched<&PipeReader>>> = PerProcess::new(OnceLock::new);
@@ -18,11 +19,22 @@ pub(crate) struct SignalWait {
     listener: Listener,
     /// Kept here because the doorbell's own last loop may be any other listener's.
     last_loop: Option<LoopId>,
+    _claim: Option<Claim>,
 }
 
 impl SignalWait {
     pub(crate) fn new(signal: c_int) -> io::Result<Self> {
-        Ok(Self { listener: Listener::new(signal)?, last_loop: current::ambient_id() })
+        Ok(Self {
+            listener: Listener::new(signal)?,
+            last_loop: current::ambient_id(),
+            _claim: None,
+        })
+    }
+
+    /// A wait that `reset` may not leave stranded.
+    pub(crate) fn essential(signal: c_int) -> io::Result<Self> {
+        let claim = Claim::new(signal);
+        Ok(Self { _claim: Some(claim), ..Self::new(signal)? })
     }
 
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -3,11 +3,14 @@
 pub(crate) mod file;
 pub(crate) mod fork;
 pub(crate) mod poller;
+#[cfg(unix)]
+pub(crate) mod process;
 pub(crate) mod signal;
 pub(crate) mod socket;
 pub(crate) mod sync;
 #[cfg(unix)]
 pub(crate) mod terminal;
+pub(crate) mod watch;
 
 #[cfg(unix)]
 #[path = "unix.rs"]

@@ -7,6 +7,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicPtr};
 use std::{io, mem, ptr};
 
+use slab::Slab;
+
 use super::{SIGNALS, deliveries, doorbell};
 use crate::sys::fork::PerProcess;
 use crate::sys::os;
@@ -30,8 +32,31 @@ struct Slot {
 static SLOTS: [Slot; SIGNALS] =
     [const { Slot { caught: AtomicBool::new(false), earlier: AtomicPtr::new(ptr::null_mut()) } };
         SIGNALS];
-/// Held while an action is changed.
-static CHANGING: PerProcess<Mutex<()>> = PerProcess::new(Mutex::default);
+/// The signal of each [`Claim`]. Locked while an action is changed.
+static CLAIMS: PerProcess<Mutex<Slab<c_int>>> = PerProcess::new(Mutex::default);
+
+/// Keeps [`reset`] from a signal that uvrt itself waits for.
+#[derive(Debug)]
+pub(crate) struct Claim {
+    /// After a `fork`, no longer the list that [`CLAIMS`] gives.
+    claims: &'static Mutex<Slab<c_int>>,
+    key: usize,
+}
+
+impl Claim {
+    pub(crate) fn new(signal: c_int) -> Self {
+        let claims = CLAIMS.get();
+        Self { claims, key: claims.lock().insert(signal) }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        if ptr::eq(self.claims, CLAIMS.get()) {
+            self.claims.lock().remove(self.key);
+        }
+    }
+}
 
 impl Slot {
     fn earlier(&self) -> Option<&'static Action> {
@@ -127,7 +152,7 @@ pub(super) fn catch(signal: c_int) -> io::Result<()> {
     // SAFETY: the hook uses only atomics and `sigaction`.
     HOOK.call_once(|| unsafe { os::after_fork(release_all) });
     doorbell::open()?;
-    let _changing = CHANGING.get().lock();
+    let _changing = CLAIMS.get().lock();
     let (slot, current) = (&SLOTS[signal as usize], Action::of(signal)?);
     // A handler that was put over ours calls ours. Going on top again would make a cycle.
     if current.is_ours() || (slot.caught.load(SeqCst) && current.is_handler()) {
@@ -144,12 +169,15 @@ pub(super) fn catch(signal: c_int) -> io::Result<()> {
 /// Gives `signal` the action that it had before it was caught.
 pub(crate) fn reset(signal: c_int) -> io::Result<()> {
     check(signal)?;
-    let _changing = CHANGING.get().lock();
+    let busy = |why| io::Error::new(io::ErrorKind::ResourceBusy, format!("signal {signal} {why}"));
+    let claims = CLAIMS.get().lock();
+    if claims.iter().any(|(_, &claimed)| claimed == signal) {
+        return Err(busy("is needed to wait for a child process"));
+    }
     let slot = &SLOTS[signal as usize];
     release(signal)?;
     if slot.caught.load(SeqCst) && Action::of(signal)?.is_handler() {
-        let problem = format!("signal {signal} has been given another handler since uvrt's");
-        return Err(io::Error::new(io::ErrorKind::ResourceBusy, problem));
+        return Err(busy("has been given another handler since uvrt's"));
     }
     slot.caught.store(false, SeqCst);
     Ok(())

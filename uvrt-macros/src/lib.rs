@@ -22,8 +22,8 @@ use expand::Entry;
 ///
 /// # Options
 ///
-/// Each is written as `name`, `name = true` or `name = false`, and calls the method of that name on
-/// `uvrt::Builder`.
+/// Each calls the method of that name on `uvrt::Builder`. A flag is written as `name`,
+/// `name = true` or `name = false`.
 ///
 /// | Option | Effect |
 /// |---|---|
@@ -31,6 +31,8 @@ use expand::Entry;
 /// | `start_paused` | Start with a paused clock, which jumps to the next timer when the loop is idle |
 /// | `spin` | Poll briefly before sleeping (on by default) |
 /// | `tokio_context` | Let tasks use tokio's timers and sockets (needs the feature `tokio-context`) |
+/// | `fail_on_unjoined_panic` | Panic when a task has panicked and nobody joins it |
+/// | `progress_timeout = "90s"` | Panic with a dump when nothing runs for that long; `false` is never |
 ///
 /// # Under another name
 ///
@@ -44,7 +46,8 @@ pub fn main(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes an `async fn` a test, run on a loop of its own.
 ///
 /// The test ends when the function returns: pending callbacks are not waited for. Other attributes,
-/// such as `#[should_panic]`, work as on a plain test. The options are those of [`macro@main`].
+/// such as `#[should_panic]`, work as on a plain test. The options are those of [`macro@main`],
+/// but `fail_on_unjoined_panic` is on, and `progress_timeout` is a minute.
 #[proc_macro_attribute]
 pub fn test(options: TokenStream, item: TokenStream) -> TokenStream {
     Entry::Test.expand(options, item)

@@ -17,6 +17,8 @@ const BUILDER_OPTIONS: &[(&str, ReadValue)] = &[
     ("start_paused", read_flag),
     ("spin", read_flag),
     ("tokio_context", read_flag),
+    ("fail_on_unjoined_panic", read_flag),
+    ("progress_timeout", read_timeout),
 ];
 
 const TOKIO_SCHEDULER_OPTIONS: &[&str] = &["flavor", "worker_threads"];
@@ -92,6 +94,27 @@ fn read_flag(name: &TokenTree, value: &[TokenTree]) -> Result<TokenStream, Error
         [word] if is_word(word, "true") || is_word(word, "false") => Ok(stream(value)),
         _ => Err(Error::at(value, format!("`{name}` is `true` or `false`"))),
     }
+}
+
+/// `"500ms"`, `"90s"`, or `false` for none.
+fn read_timeout(name: &TokenTree, value: &[TokenTree]) -> Result<TokenStream, Error> {
+    let millis = |text: &str| match text.strip_suffix("ms") {
+        Some(number) => number.parse::<u64>().ok(),
+        None => text.strip_suffix('s')?.parse::<u64>().ok()?.checked_mul(1000),
+    };
+    let timeout = match value {
+        [word] if is_word(word, "false") => Some("None".to_owned()),
+        [TokenTree::Literal(text)] => millis(text.to_string().trim_matches('"'))
+            .map(|millis| format!("Some(::core::time::Duration::from_millis({millis}))")),
+        _ => None,
+    };
+    let culprit = if value.is_empty() { std::slice::from_ref(name) } else { value };
+    timeout.map(|timeout| code(&format!("::core::option::Option::{timeout}"))).ok_or_else(|| {
+        Error::at(
+            culprit,
+            format!("`{name}` is a time such as `\"500ms\"` or `\"90s\"`, or `false`"),
+        )
+    })
 }
 
 fn read_path(option: &[TokenTree], value: &[TokenTree]) -> Result<TokenStream, Error> {

@@ -20,7 +20,7 @@ pub mod task;
 pub mod time;
 
 pub use event_loop::{Phase, RunMode};
-pub use runtime::{Builder, Loop, Remote, block_on, default_loop, try_default_loop};
+pub use runtime::{Builder, Loop, Remote, block_on, default_loop, inspect, try_default_loop};
 pub use task::spawn;
 pub use uvrt_macros::{main, test};
 

@@ -6,6 +6,7 @@ use std::ptr;
 use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
+use super::observer::Event;
 use super::shared::Message;
 use super::{Core, LoopId, Shared};
 
@@ -134,7 +135,9 @@ impl Core {
         let outer = RUNNING.replace(self);
         self.running.set(true);
         self.shared.bell.wake_up();
+        self.observe(Event::Enter);
         let _leave = Defer(|| {
+            self.observe(Event::Leave);
             RUNNING.set(outer);
             self.phase.set(None);
             self.running.set(false);

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::AcqRel;
 use std::task::{Wake, Waker};
 
+use super::observer::Event;
 use super::table::Table;
 use super::{Core, Key, LoopId, Origin, Stage, current};
 
@@ -25,6 +26,16 @@ pub(crate) trait Resource {
 
     /// Its owner is being dropped. Says whether it has work to finish, and will close itself.
     fn outlives_owner(self: Rc<Self>) -> bool {
+        false
+    }
+
+    /// For dumps: the waker with which it waits, if it has one.
+    fn waker(&self) -> Option<&Waker> {
+        None
+    }
+
+    /// For dumps.
+    fn runs_every_iteration(&self) -> bool {
         false
     }
 
@@ -203,6 +214,7 @@ impl Core {
     #[inline]
     pub(super) fn run_woken_by(&self, wake: impl FnOnce()) {
         let earlier = self.handles.woken.borrow().len();
+        self.observe(Event::Delivery);
         wake();
         self.drain();
         self.fire_woken_handles(earlier);

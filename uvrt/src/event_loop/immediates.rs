@@ -6,7 +6,7 @@ use std::mem;
 use std::task::{Poll, Waker};
 
 use super::hooks::Hook;
-use super::{Callback, Core, Phase};
+use super::{Callback, Core, Origin, Phase};
 
 /// An immediate's number in the order of all that its loop has had.
 #[derive(Clone, Copy, Debug)]
@@ -74,6 +74,23 @@ impl Immediates {
     pub(crate) fn set_ref(&self, key: ImmediateKey, referenced: bool) {
         if let Some(Immediate::Callback { callback, .. }) = self.replace(key, Immediate::Cleared) {
             self.replace(key, Immediate::Callback { callback, referenced });
+        }
+    }
+
+    pub(crate) fn for_each_future(&self, mut visit: impl FnMut(&Waker)) {
+        for immediate in &*self.queue.borrow() {
+            if let Immediate::Future(waker) = immediate {
+                visit(waker);
+            }
+        }
+    }
+
+    /// Gives each one's origin, and whether it is referenced.
+    pub(crate) fn for_each_callback(&self, mut visit: impl FnMut(Origin, bool)) {
+        for immediate in &*self.queue.borrow() {
+            if let Immediate::Callback { callback, referenced } = immediate {
+                visit(callback.origin, *referenced);
+            }
         }
     }
 

@@ -13,6 +13,7 @@ pub(crate) mod handles;
 pub(crate) mod hooks;
 pub(crate) mod immediates;
 mod inbox;
+pub(crate) mod observer;
 pub(crate) mod pending;
 mod phase;
 mod poll;
@@ -28,7 +29,7 @@ pub(crate) mod waiters;
 mod wheel;
 pub(crate) mod write_queue;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::io;
 use std::panic::Location;
 use std::rc::{Rc, Weak};
@@ -38,6 +39,7 @@ use std::time::Duration;
 use crate::sys::fork::Process;
 use crate::sys::poller::Poller;
 use hooks::Hook;
+use observer::{Event, Observer, Work};
 pub use phase::{Phase, RunMode};
 pub(crate) use run_queue::DEFAULT_BUDGET;
 pub(crate) use shared::{LoopId, Shared};
@@ -70,12 +72,14 @@ pub(crate) enum Stage {
     Closed,
 }
 
-/// What the runtime keeps for teardown.
+/// What the runtime keeps about how a run, or the loop, ends.
 #[derive(Default)]
 pub(crate) struct Ending {
     pub(crate) job_timeout: Cell<Option<Duration>>,
     /// The owner was dropped during a run, so teardown follows that run.
     pub(crate) owner_dropped: Cell<bool>,
+    pub(crate) fails_on_unjoined_panic: Cell<bool>,
+    pub(crate) failure: RefCell<Option<String>>,
 }
 
 /// The half of a loop that only its own thread touches.
@@ -87,6 +91,7 @@ pub(crate) struct Core {
     pub(crate) handles: handles::Handles,
     pub(crate) hooks: hooks::Hooks,
     pub(crate) immediates: immediates::Immediates,
+    pub(crate) observer: OnceCell<Box<dyn Observer>>,
     pub(crate) poll: poll::PollState,
     pub(crate) run_queue: run_queue::RunQueue,
     pub(crate) sources: sources::Sources,
@@ -111,6 +116,7 @@ impl Core {
             handles: Default::default(),
             hooks: Default::default(),
             immediates: Default::default(),
+            observer: OnceCell::new(),
             poll: poll::PollState::new(poller),
             run_queue: Default::default(),
             sources: Default::default(),
@@ -168,8 +174,9 @@ impl Core {
     }
 
     #[inline]
-    fn call_alone(&self, _origin: Origin, callback: impl FnOnce()) {
+    fn call_alone(&self, origin: Origin, callback: impl FnOnce()) {
         if self.is_open() {
+            let _end = self.begin(Work::Callback(origin));
             callback();
         }
     }
@@ -219,5 +226,17 @@ impl Core {
     #[inline]
     fn enter_phase(&self, phase: Phase) {
         self.phase.set(Some(phase));
+        self.observe(Event::Phase(phase));
+    }
+
+    #[inline]
+    pub(crate) fn phase(&self) -> Option<Phase> {
+        self.phase.get()
+    }
+
+    /// Stops the loop, and has the run that is under way panic with `message`.
+    pub(crate) fn fail(&self, message: String) {
+        self.ending.failure.borrow_mut().get_or_insert(message);
+        self.stop();
     }
 }

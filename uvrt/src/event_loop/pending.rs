@@ -27,7 +27,7 @@ impl Core {
     }
 
     #[inline]
-    pub(super) fn has_pending(&self) -> bool {
+    pub(crate) fn has_pending(&self) -> bool {
         !self.pending.borrow().is_empty()
     }
 

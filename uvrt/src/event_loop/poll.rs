@@ -9,6 +9,7 @@ use std::time::Duration;
 use super::clock::Moment;
 use super::hooks::Hook;
 use super::inbox::Reason;
+use super::observer::Event;
 use super::shared::Message;
 use super::spin::Spin;
 use super::{Core, Phase, RunMode};
@@ -159,6 +160,7 @@ impl Core {
     fn sleep(&self, timeout: Timeout) -> bool {
         let bell = &self.shared.bell;
         let mut fetched = false;
+        self.observe(Event::Sleep);
         let found = self.spin(timeout, || {
             fetched = self.has_descriptors() && self.wait(Timeout::Zero);
             fetched || bell.has_rung()
@@ -168,6 +170,7 @@ impl Core {
             fetched = (timeout != Timeout::Zero || self.has_descriptors()) && self.wait(timeout);
             bell.wake_up();
         }
+        self.observe(Event::Wake);
         let events = fetched && self.deliver_events();
         self.deliver_wakes() || events
     }

@@ -8,6 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::task::Waker;
 
+use super::observer::Work;
 use super::tasks::Runnable;
 use super::{Callback, Core};
 
@@ -160,6 +161,7 @@ impl Core {
 
     #[inline]
     pub(crate) fn poll_task(&self, task: Runnable) {
+        let _end = self.begin(Work::Task(task.metadata()));
         task.run();
     }
 

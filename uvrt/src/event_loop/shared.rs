@@ -2,6 +2,7 @@
 //!
 //! Tasks and timers carry only the id, so making one touches no reference count.
 
+use std::any::Any;
 use std::num::NonZeroU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
@@ -51,6 +52,8 @@ pub(crate) struct Shared {
     pub(crate) jobs: JobCounts,
     /// Surrounds every run of the loop, and every one of its pool jobs.
     pub(crate) context: OnceLock<Context>,
+    /// Where the observer keeps what other threads read.
+    pub(crate) measurements: OnceLock<Arc<dyn Any + Send + Sync>>,
     pub(super) bell: Bell,
     pub(super) inbox: Inbox<Message>,
     /// Tasks that other threads have spawned and the loop has not seen yet.
@@ -91,6 +94,7 @@ impl Shared {
             spins: AtomicBool::new(true),
             jobs: JobCounts::default(),
             context: OnceLock::new(),
+            measurements: OnceLock::new(),
             bell: Bell::default(),
             inbox: Inbox::new(),
             arrivals: AtomicUsize::new(0),
@@ -104,6 +108,14 @@ impl Shared {
 
     pub(crate) fn find(id: LoopId) -> Option<Arc<Self>> {
         id.shard().lock().iter().find(|shared| shared.id == id).cloned()
+    }
+
+    /// Every loop of the process, oldest first.
+    pub(crate) fn all() -> Vec<Arc<Self>> {
+        let mut all: Vec<_> =
+            DIRECTORY.get().iter().flat_map(|shard| shard.0.lock().clone()).collect();
+        all.sort_by_key(|shared| shared.id.0);
+        all
     }
 
     pub(crate) fn in_context<R>(&self, f: impl FnOnce() -> R) -> R {

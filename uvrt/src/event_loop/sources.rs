@@ -19,6 +19,7 @@ use super::current::{self, LoopGone};
 use super::table::Table;
 use super::waiters::{Taken, Waiters};
 use super::{Core, Key, LoopId};
+use crate::sys::about::About;
 use crate::sys::os::RawDescriptor;
 use crate::sys::poller::{Conditions, Event, Poller, Side, Sides};
 use crate::sys::sync::Mutex;
@@ -266,6 +267,21 @@ impl Core {
         let Some(woken) = woken else { return false };
         self.run_woken_by(|| woken.into_iter().for_each(Taken::wake));
         true
+    }
+
+    pub(crate) fn for_each_descriptor_wait(&self, mut visit: impl FnMut(&Waker, Side, &About)) {
+        for source in self.sources.0.borrow().values() {
+            let state = source.state.lock();
+            for watch in state.watches.iter().filter(|watch| watch.home == self.id()) {
+                // SAFETY: a descriptor is open while it has a watch, and the lock keeps that.
+                let about = unsafe { About::descriptor(source.raw) };
+                for side in Side::BOTH {
+                    watch.waiters[side as usize]
+                        .iter()
+                        .for_each(|waker| visit(waker, side, &about));
+                }
+            }
+        }
     }
 
     /// Deregisters everything and wakes whoever waits, so that they find another loop or fail.

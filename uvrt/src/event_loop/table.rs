@@ -5,7 +5,8 @@ use slab::Slab;
 /// The low bits of a key are the slot. The poller's own keys have them all but full.
 const SLOT_BITS: u32 = usize::BITS / 4 * 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Keys sort in the order of insertion, until the generation wraps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Key(pub(super) usize);
 
 impl Key {

@@ -10,6 +10,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::num::NonZeroU64;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64};
 use std::task::Waker;
@@ -247,7 +248,9 @@ impl Shared {
 pub(crate) struct Tasks {
     /// Tasks enter at their first `Pending`, which many never reach.
     parked: RefCell<Slab<TaskRef>>,
-    names: RefCell<HashMap<Id, String>>,
+    names: RefCell<HashMap<Id, Arc<str>>>,
+    spawned: Cell<u64>,
+    finished: Cell<u64>,
     /// Unfinished tasks that keep the loop alive.
     counted: Cell<usize>,
     /// Those of them that are of [`Kind::Write`].
@@ -286,7 +289,20 @@ impl Tasks {
 
     pub(crate) fn set_name(&self, task: &TaskInfo, name: &str) {
         task.mark(Mark::Named, true);
-        self.names.borrow_mut().insert(task.id, name.to_owned());
+        self.names.borrow_mut().insert(task.id, name.into());
+    }
+
+    #[inline]
+    pub(crate) fn name_of(&self, task: &TaskInfo) -> Option<Arc<str>> {
+        task.is(Mark::Named).then(|| self.name_by_id(task.id))?
+    }
+
+    pub(crate) fn name_by_id(&self, id: Id) -> Option<Arc<str>> {
+        self.names.borrow().get(&id).cloned()
+    }
+
+    pub(crate) fn spawned_and_alive(&self) -> (u64, usize) {
+        (self.spawned.get(), (self.spawned.get() - self.finished.get()) as usize)
     }
 
     pub(crate) fn parked(&self) -> Vec<TaskRef> {
@@ -305,6 +321,7 @@ impl Tasks {
     #[inline]
     fn retire(&self, task: &TaskInfo) {
         self.update(task, Mark::Finished, true);
+        self.finished.set(self.finished.get() + u64::from(task.is(Mark::Admitted)));
         let slot = task.slot.load(Relaxed);
         if slot != UNREGISTERED && task.kind != Kind::Job {
             self.parked.borrow_mut().remove(slot as usize);
@@ -325,6 +342,7 @@ impl Core {
             task.mark(Mark::Late, late);
         }
         self.tasks.update(task, Mark::Admitted, true);
+        self.tasks.spawned.set(self.tasks.spawned.get() + 1);
         if !self.allows(task.kind) {
             task.abort();
         }

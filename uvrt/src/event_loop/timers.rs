@@ -99,6 +99,10 @@ impl Timers {
         self.cached_now.set(None);
     }
 
+    pub(crate) fn for_each_waiting(&self, mut visit: impl FnMut(Moment, &Target)) {
+        self.wheel.borrow_mut().all_waiting().for_each(|(at, target)| visit(at, target));
+    }
+
     /// Wakes every waiting future, so that it finds another loop or fails.
     pub(crate) fn dismiss(&self) {
         let targets: Vec<_> =

@@ -41,6 +41,10 @@ impl<H: Wraps> Resource for HookHandle<H> {
         self.callback.call(&self.state, |callback| callback(&handle));
     }
 
+    fn runs_every_iteration(&self) -> bool {
+        true
+    }
+
     fn release(self: Rc<Self>) {
         self.stop();
     }

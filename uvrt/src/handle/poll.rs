@@ -75,6 +75,10 @@ impl Resource for PollHandle {
         }
     }
 
+    fn waker(&self) -> Option<&Waker> {
+        Some(&self.waker)
+    }
+
     fn release(self: Rc<Self>) {
         self.stop();
         self.io.take();

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::event_loop::tasks::{Runnable, TaskInfo};
-use crate::event_loop::{Shared, current};
+use crate::event_loop::tasks::{Id, Runnable, TaskInfo, running};
+use crate::event_loop::{LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
 use queue::{Lane, Ticket};
 use workers::{Pool, Work};
@@ -32,6 +32,17 @@ struct Job {
     task: Runnable,
     class: Class,
     submitter: Option<Arc<Shared>>,
+    submitted_by: Option<Id>,
+}
+
+/// What a dump shows of a job.
+#[derive(Clone, Copy)]
+pub(crate) struct JobNote {
+    pub(crate) id: Id,
+    pub(crate) origin: Origin,
+    pub(crate) class: Class,
+    pub(crate) submitted_by: Option<Id>,
+    submitter: Option<LoopId>,
 }
 
 impl Class {
@@ -51,11 +62,30 @@ impl Job {
 }
 
 impl Work for Job {
+    type Note = JobNote;
+
+    fn note(&self) -> JobNote {
+        let (&TaskInfo { id, origin, .. }, class, submitted_by) =
+            (self.task.metadata(), self.class, self.submitted_by);
+        JobNote {
+            id,
+            origin,
+            class,
+            submitted_by,
+            submitter: self.submitter.as_ref().map(|shared| shared.id),
+        }
+    }
+
     fn allows_spin(&self) -> bool {
         self.submitter.as_ref().is_some_and(|submitter| submitter.spins.load(Relaxed))
     }
 
     fn run(self) {
+        #[cfg(feature = "tracing")]
+        let _span = {
+            let TaskInfo { id, origin, .. } = self.task.metadata();
+            tracing::trace_span!(target: "uvrt", "pool job", %id, location = %origin).entered()
+        };
         self.end(|task| _ = task.run());
     }
 }
@@ -72,7 +102,20 @@ pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<Arc<Shared>
     }
     let lane = if class == Class::Lookup { Lane::Slow } else { Lane::Fast };
     let note = |job: &Job, ticket: Ticket| job.task.metadata().slot.store(ticket.0, Relaxed);
-    POOL.get().submit(Job { task, class, submitter }, lane, note);
+    let submitted_by = running::with(|task| task.map(|task| task.id));
+    POOL.get().submit(Job { task, class, submitter, submitted_by }, lane, note);
+}
+
+/// The jobs that a loop has submitted, each with whether it has started.
+pub(crate) fn jobs_of(id: LoopId) -> Vec<(JobNote, bool)> {
+    let mut jobs = POOL.get().jobs();
+    jobs.retain(|(job, _)| job.submitter == Some(id));
+    jobs
+}
+
+/// How many threads there are, how many of them are busy, and how many jobs wait.
+pub(crate) fn load() -> (usize, usize, usize) {
+    POOL.get().load()
 }
 
 /// Cancels a job if it is still queued, and says whether it was.

@@ -51,6 +51,14 @@ impl<J> Queue<J> {
         Self { lanes: [Line::new(), Line::new()], submitted: 0, slow_room: slow_limit }
     }
 
+    pub(super) fn len(&self) -> usize {
+        self.lanes.iter().map(|line| line.waiting).sum()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &J> {
+        self.lanes.iter().flat_map(|line| &line.jobs).flatten().map(|(_, job)| job)
+    }
+
     /// How many jobs could start now.
     pub(super) fn runnable(&self) -> usize {
         let [fast, slow] = &self.lanes;

@@ -10,6 +10,8 @@ use std::sync::Arc;
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
+use slab::Slab;
+
 use super::queue::{Lane, Queue, Ticket};
 use super::size::Size;
 use crate::event_loop::spin::Spin;
@@ -25,13 +27,17 @@ const KEEP_ALIVE: Duration = Duration::from_secs(10);
 const CHECK_EVERY: Duration = Duration::from_millis(1);
 
 pub(super) trait Work: Send + 'static {
+    /// What is remembered of it while it runs.
+    type Note: Copy + Send;
+
+    fn note(&self) -> Self::Note;
     /// Whether the worker may spin afterwards.
     fn allows_spin(&self) -> bool;
     /// Must not unwind.
     fn run(self);
 }
 
-pub(super) struct Pool<J> {
+pub(super) struct Pool<J: Work> {
     state: Mutex<State<J>>,
     size: Size,
     has_thread: AtomicBool,
@@ -41,8 +47,9 @@ pub(super) struct Pool<J> {
     ending: AtomicUsize,
 }
 
-struct State<J> {
+struct State<J: Work> {
     queue: Queue<J>,
+    running: Slab<J::Note>,
     threads: usize,
     searching: usize,
     /// The last one is called first, so that surplus threads stay idle and end.
@@ -96,6 +103,7 @@ impl<J: Work> Pool<J> {
     pub(super) fn new(size: Size) -> Self {
         let state = State {
             queue: Queue::new(size.slow_limit()),
+            running: Slab::new(),
             threads: 0,
             searching: 0,
             parked: Vec::new(),
@@ -131,6 +139,19 @@ impl<J: Work> Pool<J> {
 
     pub(super) fn withdraw(&self, ticket: Ticket, is_it: impl Fn(&J) -> bool) -> Option<J> {
         self.state.lock().queue.withdraw(ticket, is_it)
+    }
+
+    /// The running jobs and then the queued ones, each with whether it has started.
+    pub(super) fn jobs(&self) -> Vec<(J::Note, bool)> {
+        let state = self.state.lock();
+        let running = state.running.iter().map(|(_, note)| (*note, true));
+        running.chain(state.queue.iter().map(|job| (job.note(), false))).collect()
+    }
+
+    /// Threads, busy threads and queued jobs.
+    pub(super) fn load(&self) -> (usize, usize, usize) {
+        let state = self.state.lock();
+        (state.threads, state.running.len(), state.queue.len())
     }
 
     /// The calling worker will look for another job in a moment.
@@ -206,9 +227,11 @@ impl<J: Work> Pool<J> {
     fn run(&'static self, mut state: Locked<'_, J>, job: J, lane: Lane) -> Locked<'static, J> {
         state.searching -= 1;
         state.jobs_started = state.jobs_started.wrapping_add(1);
+        let place = state.running.insert(job.note());
         self.call_for_help(state);
         job.run();
         let mut state = self.state.lock();
+        state.running.remove(place);
         state.queue.finish(lane);
         state.searching += 1;
         if IS_ENDING.replace(false) {

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use super::{Loop, default};
+use super::{Loop, default, inspect};
 use crate::event_loop::{Core, DEFAULT_BUDGET, Shared};
 
 /// Makes a [`Loop`] with other settings than the defaults.
@@ -22,6 +22,8 @@ pub struct Builder {
     task_budget: Option<u32>,
     start_paused: bool,
     shutdown_timeout: Option<Duration>,
+    fail_on_unjoined_panic: bool,
+    progress_timeout: Option<Duration>,
     pub(super) wait_for_tasks: bool,
     pub(super) install_context: Option<fn(&Shared) -> io::Result<()>>,
 }
@@ -33,6 +35,8 @@ impl Default for Builder {
             task_budget: Some(DEFAULT_BUDGET),
             start_paused: false,
             shutdown_timeout: None,
+            fail_on_unjoined_panic: false,
+            progress_timeout: None,
             wait_for_tasks: false,
             install_context: None,
         }
@@ -75,14 +79,32 @@ impl Builder {
         Self { wait_for_tasks, ..self }
     }
 
+    /// Whether the run panics when a task has panicked and its handle is dropped unawaited.
+    /// Off by default, and on under [`#[uvrt::test]`](crate::test).
+    pub fn fail_on_unjoined_panic(self, fail_on_unjoined_panic: bool) -> Self {
+        Self { fail_on_unjoined_panic, ..self }
+    }
+
+    /// Makes the run panic, with a [dump](crate::inspect::Dump), if no task poll or callback begins
+    /// for `timeout` of real time. There is none by default, and it is a minute under
+    /// [`#[uvrt::test]`](crate::test).
+    ///
+    /// A thread that is stuck inside one poll cannot panic. If it still is five seconds later, the
+    /// culprit is named on stderr and the process exits with status 101.
+    pub fn progress_timeout(self, timeout: Option<Duration>) -> Self {
+        Self { progress_timeout: timeout, ..self }
+    }
+
     /// Makes the loop.
     ///
     /// # Errors
     ///
-    /// If the system refuses the descriptors of its poller.
+    /// If the system refuses the descriptors of its poller, or if a variable of
+    /// [`inspect`](crate::inspect) has a bad value.
     pub fn build(self) -> io::Result<Loop> {
         let event_loop = Loop { core: Core::new()?, owns: true };
         self.apply(&event_loop.core)?;
+        inspect::apply_environment(event_loop.remote())?;
         Ok(event_loop)
     }
 
@@ -96,6 +118,10 @@ impl Builder {
         core.shared.spins.store(self.spin, Relaxed);
         core.run_queue.budget.set(self.task_budget.map_or(u64::MAX, u64::from));
         core.ending.job_timeout.set(self.shutdown_timeout);
+        core.ending.fails_on_unjoined_panic.set(self.fail_on_unjoined_panic);
+        if let Some(limit) = self.progress_timeout {
+            inspect::require_progress(core, limit)?;
+        }
         if self.start_paused {
             core.shared.clock.pause_at(core.shared.clock.now());
         }

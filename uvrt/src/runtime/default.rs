@@ -5,7 +5,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 
 use super::main_future::{self, Then};
-use super::{Builder, Loop, forbid_nesting, teardown};
+use super::{Builder, Loop, forbid_nesting, inspect, raise_failure, teardown};
 use crate::event_loop::Origin;
 
 struct DefaultLoop(RefCell<Option<Loop>>);
@@ -92,10 +92,13 @@ pub(super) fn run_main<F: Future>(
         (false, true) => Then::WaitForAll,
         (false, false) => Then::WaitForCallbacks,
     };
+    inspect::attach_timeline(core);
     // Caught, so that the tasks' destructors do not run during an unwind.
     let result = catch_unwind(AssertUnwindSafe(|| {
         core.enter(|| main_future::run(core, origin, future, then))
     }));
     teardown::tear_down(core);
-    result.unwrap_or_else(|payload| resume_unwind(payload))
+    let output = result.unwrap_or_else(|payload| resume_unwind(payload));
+    raise_failure(core);
+    output
 }

@@ -2,6 +2,7 @@
 #![allow(missing_docs)]
 
 use std::panic::Location;
+use std::time::Duration;
 
 use super::{Builder, default};
 
@@ -11,7 +12,7 @@ pub fn main<F: Future>(settings: Builder, future: F, failed: fn(&F::Output) -> b
 }
 
 pub fn test_builder() -> Builder {
-    Builder::new()
+    Builder::new().fail_on_unjoined_panic(true).progress_timeout(Some(Duration::from_secs(60)))
 }
 
 #[track_caller]

@@ -38,6 +38,7 @@ pub(super) fn run<F: Future>(
         core.drain();
         core.run(RunMode::Default);
         while !done.get() {
+            super::raise_failure(core);
             was_stopped.set(true);
             core.run(RunMode::Default);
         }

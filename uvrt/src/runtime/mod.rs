@@ -2,6 +2,7 @@
 
 mod builder;
 mod default;
+pub mod inspect;
 pub mod macro_support;
 mod main_future;
 mod remote;
@@ -112,7 +113,10 @@ impl Loop {
                 teardown::tear_down(&self.core);
             }
         });
-        self.core.enter(f)
+        inspect::attach_timeline(&self.core);
+        let result = self.core.enter(f);
+        raise_failure(&self.core);
+        result
     }
 
     /// Starts a task, as [`spawn`](crate::spawn) does, whether or not the loop is running.
@@ -213,6 +217,14 @@ impl Loop {
         let fd = std::os::fd::AsFd::as_fd(&**self.core.poll.poller()).try_clone_to_owned()?;
         self.core.embed();
         Ok(fd)
+    }
+}
+
+/// Panics if a policy of the [`Builder`] has failed the run.
+#[track_caller]
+fn raise_failure(core: &Core) {
+    if let Some(message) = core.ending.failure.take() {
+        panic!("{message}");
     }
 }
 

@@ -6,6 +6,7 @@ use std::task::Waker;
 use std::time::Duration;
 
 use crate::event_loop::clock::Moment;
+use crate::event_loop::observer::Event;
 use crate::event_loop::timers::{Deadline, Target};
 use crate::event_loop::{Core, RunMode, Stage, current};
 use crate::task::raw::drop_quietly;
@@ -47,14 +48,14 @@ pub(super) fn abandon(core: &Core) {
 
 fn finish_writes_and_jobs(core: &Core) {
     let clock = &core.shared.clock;
-    let writes_end = clock.now().after(WRITE_TIMEOUT);
-    let jobs_end = clock.now().after(core.ending.job_timeout.get().unwrap_or(Duration::MAX));
+    let start = clock.now();
     // A job that waits on one of this loop's sockets must fail now, or it would never end.
     core.dismiss_sources();
     sweep(core);
     quietly(|| core.turn(RunMode::NoWait));
     sweep_while(core, || {
-        let writes = core.tasks.any_left().then_some(writes_end);
+        let writes = core.tasks.any_left().then_some(start.after(WRITE_TIMEOUT));
+        let jobs_end = start.after(core.ending.job_timeout.get().unwrap_or(Duration::MAX));
         let jobs = (core.shared.jobs.watch().0 > 0).then_some(jobs_end);
         [writes, jobs].into_iter().flatten().filter(|&end| end > clock.now()).min()
     });
@@ -72,6 +73,7 @@ fn release(core: &Core) {
     current::disown(core);
     quietly(|| core.timers.dismiss());
     core.poll.release_poller();
+    core.observe(Event::Closed);
 }
 
 /// Sweeps and iterates for as long as `waiting` gives a time to wait until.

@@ -1,5 +1,6 @@
 //! The edge: the poller and every raw system call.
 
+pub(crate) mod about;
 pub(crate) mod file;
 pub(crate) mod fork;
 pub(crate) mod poller;

@@ -4,6 +4,8 @@ use std::any::Any;
 use std::{fmt, io};
 
 use super::Id;
+use crate::event_loop::tasks::TaskInfo;
+use crate::event_loop::{LoopId, Origin, current};
 use crate::sys::sync::Mutex;
 
 type Payload = Box<dyn Any + Send>;
@@ -14,9 +16,15 @@ pub struct JoinError {
     cause: Option<Box<Failure>>,
 }
 
+/// Where a task that panicked was spawned.
+struct Source {
+    home: Option<LoopId>,
+    origin: Origin,
+}
+
 enum Failure {
-    /// In a mutex only to be `Sync`.
-    Panic(Mutex<Payload>),
+    /// The payload is in a mutex only to be `Sync`.
+    Panic(Mutex<Payload>, Source),
     NoThread(io::Error),
 }
 
@@ -25,8 +33,25 @@ impl JoinError {
         Self { id, cause: None }
     }
 
-    pub(super) fn panic(id: Id, payload: Payload) -> Self {
-        Self { id, cause: Some(Box::new(Failure::Panic(Mutex::new(payload)))) }
+    pub(super) fn panic(task: &TaskInfo, payload: Payload) -> Self {
+        let source = Source { home: task.home, origin: task.origin };
+        Self { id: task.id, cause: Some(Box::new(Failure::Panic(Mutex::new(payload), source))) }
+    }
+
+    /// Nobody will ever see this error. If it is a panic, its loop may want to fail.
+    #[cold]
+    pub(super) fn report_unjoined(&self) {
+        let Some(Failure::Panic(_, Source { home: Some(home), origin })) = self.cause.as_deref()
+        else {
+            return;
+        };
+        let message = format!("{self}, and nobody joined it; it was spawned at {origin}");
+        // A loop that is gone has no run left to fail.
+        let _ = current::on_loop(*home, |core| {
+            if core.ending.fails_on_unjoined_panic.get() {
+                core.fail(message);
+            }
+        });
     }
 
     pub(super) fn no_thread(id: Id, error: io::Error) -> Self {
@@ -40,7 +65,7 @@ impl JoinError {
 
     /// Whether the task, or its destructor, panicked.
     pub fn is_panic(&self) -> bool {
-        matches!(self.cause.as_deref(), Some(Failure::Panic(_)))
+        matches!(self.cause.as_deref(), Some(Failure::Panic(..)))
     }
 
     /// What the task panicked with, for [`std::panic::resume_unwind`].
@@ -56,7 +81,7 @@ impl JoinError {
     /// What the task panicked with, or else this error again.
     pub fn try_into_panic(self) -> Result<Box<dyn Any + Send>, Self> {
         match self.cause.as_deref() {
-            Some(Failure::Panic(payload)) => {
+            Some(Failure::Panic(payload, _)) => {
                 Ok(std::mem::replace(&mut *payload.lock(), Box::new(())))
             }
             _ => Err(self),
@@ -75,7 +100,7 @@ impl fmt::Display for JoinError {
         match self.cause.as_deref() {
             None => f.write_str("was cancelled"),
             Some(Failure::NoThread(error)) => write!(f, "could not start a pool thread: {error}"),
-            Some(Failure::Panic(payload)) => {
+            Some(Failure::Panic(payload, _)) => {
                 let payload = payload.lock();
                 let text = payload.downcast_ref::<&str>().copied();
                 match text.or_else(|| payload.downcast_ref::<String>().map(String::as_str)) {

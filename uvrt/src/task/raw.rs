@@ -34,7 +34,7 @@ impl<T> Drop for Outcome<T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(unclaimed) = self.0.take() {
-            drop_quietly(unclaimed);
+            drop_quietly(unclaimed.inspect_err(JoinError::report_unjoined));
         }
     }
 }
@@ -74,10 +74,10 @@ impl<F: Future> Future for Supervised<'_, F> {
                     return Poll::Pending;
                 }
                 Ok(Poll::Ready(output)) => output.ok_or_else(|| JoinError::cancelled(info.id)),
-                Err(payload) => Err(JoinError::panic(info.id, payload)),
+                Err(payload) => Err(JoinError::panic(info, payload)),
             };
             if let Err(payload) = catch_unwind(AssertUnwindSafe(|| slot.set(None))) {
-                let mut other = Err(JoinError::panic(info.id, payload));
+                let mut other = Err(JoinError::panic(info, payload));
                 // The first panic is the one to report.
                 if !result.as_ref().is_err_and(JoinError::is_panic) {
                     std::mem::swap(&mut result, &mut other);
@@ -171,6 +171,7 @@ pub(crate) fn scoped(
     let (task, handle) =
         unsafe { create(TaskInfo::new(Kind::Future, Some(core.id()), origin), proxy) };
     let _abort = Defer(|| handle.abort());
+    core.tasks.set_name(task.metadata(), "main");
     core.admit(task.metadata());
     core.poll_task(task);
     drive();

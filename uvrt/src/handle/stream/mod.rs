@@ -79,6 +79,10 @@ impl Resource for StreamHandle {
         }
     }
 
+    fn waker(&self) -> Option<&Waker> {
+        Some(&self.waker)
+    }
+
     fn release(self: Rc<Self>) {
         self.cancel_writes();
         self.io.take();

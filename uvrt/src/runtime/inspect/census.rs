@@ -1,0 +1,141 @@
+//! Taking a dump.
+//!
+//! Nothing is recorded when a wait begins. Instead each waker that the loop holds is matched with
+//! the task or handle whose waker has the same data pointer.
+
+use std::collections::HashMap;
+use std::task::Waker;
+
+use super::dump::{Dump, Entry, EntryKind, Wait};
+use crate::event_loop::clock::Moment;
+use crate::event_loop::handles::Resource;
+use crate::event_loop::tasks::{Id, Kind, TaskInfo, TaskRef, running};
+use crate::event_loop::timers::Target;
+use crate::event_loop::{Core, Key};
+use crate::pool::{self, Class, JobNote};
+use crate::sys::poller::Side;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Waiter {
+    Waker(*const ()),
+    Handle(Key),
+    Task(Id),
+}
+
+impl From<&Waker> for Waiter {
+    fn from(waker: &Waker) -> Self {
+        Self::Waker(waker.data())
+    }
+}
+
+#[derive(Default)]
+struct Waits(HashMap<Waiter, Vec<Wait>>);
+
+impl Waits {
+    fn gather(core: &Core, jobs: &[(JobNote, bool)]) -> Self {
+        let (mut waits, now) = (Self::default(), core.shared.clock.now());
+        core.timers.for_each_waiting(|at: Moment, target| {
+            let waiter = match target {
+                Target::Future(waker) => waker.into(),
+                Target::Handle(key) => Waiter::Handle(*key),
+            };
+            waits.add(waiter, Wait::Timer(at.since(now)));
+        });
+        core.for_each_descriptor_wait(|waker, side, about| {
+            let (descriptor, writing) = (about.number, side == Side::Write);
+            waits.add(
+                waker.into(),
+                Wait::Io { descriptor, writing, local: about.local, peer: about.peer },
+            );
+        });
+        core.immediates.for_each_future(|waker| waits.add(waker.into(), Wait::NextIteration));
+        for (job, _) in jobs {
+            job.submitted_by.inspect(|&task| waits.add(Waiter::Task(task), Wait::Job(job.id)));
+        }
+        waits
+    }
+
+    fn add(&mut self, waiter: Waiter, wait: Wait) {
+        let waits = self.0.entry(waiter).or_default();
+        if waits.last() != Some(&wait) {
+            waits.push(wait);
+        }
+    }
+
+    /// What any of `names` waits on, or else `otherwise`.
+    fn take(&mut self, names: [Option<Waiter>; 2], otherwise: Option<Wait>) -> Vec<Wait> {
+        let found: Vec<_> =
+            names.iter().flatten().filter_map(|name| self.0.remove(name)).flatten().collect();
+        if found.is_empty() { otherwise.into_iter().collect() } else { found }
+    }
+}
+
+pub(super) fn take(core: &Core) -> Dump {
+    let jobs = pool::jobs_of(core.id());
+    let mut waits = Waits::gather(core, &jobs);
+    let mut entries = tasks(core, &mut waits);
+    let mut handles = core.handles.all();
+    handles.sort_by_key(|handle| handle.state().key);
+    entries.extend(handles.iter().map(|handle| handle_entry(&**handle, &mut waits)));
+    core.immediates.for_each_callback(|location, keeps_alive| {
+        let (kind, waits) = (EntryKind::Handle("set_immediate"), vec![Wait::NextIteration]);
+        entries.push(Entry { kind, name: None, location, waits, keeps_alive });
+    });
+    entries.extend(jobs.iter().map(|&(job, started)| Entry {
+        kind: EntryKind::Job(job.id),
+        name: core.tasks.name_by_id(job.id),
+        location: job.origin,
+        waits: vec![if started { Wait::Nothing } else { Wait::PoolThread }],
+        keeps_alive: job.class == Class::Awaited,
+    }));
+    entries.sort_by_key(|entry| !entry.keeps_alive);
+    Dump { thread: std::thread::current().name().map(str::to_owned), entries }
+}
+
+fn tasks(core: &Core, waits: &mut Waits) -> Vec<Entry> {
+    let entry = |task: &TaskInfo, waits| {
+        let (name, keeps_alive) = (core.tasks.name_of(task), core.tasks.counts(task));
+        (
+            task.id,
+            Entry {
+                kind: EntryKind::Task(task.id),
+                name,
+                location: task.origin,
+                waits,
+                keeps_alive,
+            },
+        )
+    };
+    let parked = |task: &TaskRef| {
+        let names = [Some((&task.waker).into()), Some(Waiter::Task(task.info().id))];
+        entry(task.info(), waits.take(names, Some(Wait::Elsewhere)))
+    };
+    let mut tasks: std::collections::BTreeMap<_, _> =
+        core.tasks.parked().iter().map(parked).collect();
+    let mut add_ready = |task: &TaskInfo| {
+        if task.kind != Kind::Job && task.home == Some(core.id()) {
+            tasks.extend([entry(task, vec![Wait::Nothing])]);
+        }
+    };
+    core.run_queue.for_each_task(|task| add_ready(task.metadata()));
+    running::with(|task| task.map(add_ready));
+    tasks.into_values().collect()
+}
+
+fn handle_entry(handle: &dyn Resource, waits: &mut Waits) -> Entry {
+    let state = handle.state();
+    let busy = handle.has_requests() || state.is_closing();
+    let otherwise =
+        (state.is_active() || busy).then(|| match handle.runs_every_iteration() || busy {
+            true => Wait::NextIteration,
+            false => Wait::Elsewhere,
+        });
+    Entry {
+        kind: EntryKind::Handle(state.kind),
+        name: None,
+        location: state.origin.get(),
+        waits: waits
+            .take([Some(Waiter::Handle(state.key)), handle.waker().map(Waiter::from)], otherwise),
+        keeps_alive: busy || state.is_active() && state.has_ref(),
+    }
+}

@@ -3,3 +3,21 @@
 pub mod example;
 pub mod replay;
 pub mod support;
+
+/// The Rust in the README and the manual, compiled and run as doctests.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident: $path:literal,)*) => {$(
+            #[doc = include_str!(concat!("../../", $path))]
+            mod $name {}
+        )*};
+    }
+
+    pages! {
+        readme: "README.md",
+        guide: "docs/guide.md",
+        the_loop: "docs/loop.md",
+        debugging: "docs/debugging.md",
+    }
+}

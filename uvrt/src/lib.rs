@@ -1,4 +1,30 @@
-//! An async runtime whose reactor is libuv's phased event loop.
+//! An async runtime whose reactor is libuv's phased event loop: ordered as libuv and Node are, with
+//! tokio's names, one loop per thread.
+//!
+//! ```no_run
+//! use uvrt::net::TcpListener;
+//!
+//! #[uvrt::main]
+//! async fn main() -> std::io::Result<()> {
+//!     let listener = TcpListener::bind("127.0.0.1:7000").await?;
+//!     loop {
+//!         let (stream, _) = listener.accept().await?;
+//!         uvrt::spawn(async move { uvrt::io::copy(&stream, &stream).await });
+//!     }
+//! }
+//! ```
+//!
+//! - Futures, as in tokio: [`task`], [`time`], [`net`], [`io`], [`fs`], [`signal`] and `process`.
+//! - Callbacks: libuv's in [`handle`], and Node's in [`node`].
+//! - The loop itself: [`Loop`], its [`Builder`], its [`Phase`]s, and [`Remote`] for other threads.
+//! - [`cluster`] runs a loop on each core, and [`inspect`] looks inside one.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `tokio` | tokio's I/O traits on uvrt's streams. It starts no tokio runtime. |
+//! | `tokio-context` | `Builder::tokio_context`, for crates that need tokio's own reactor. |
+//! | `hyper` | A server for axum and tower, and a connector for hyper's client. |
+//! | `tracing` | Spans for phases, task polls, callbacks and pool jobs. |
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
 
 pub mod cluster;

@@ -11,7 +11,7 @@ use crate::Loop;
 use crate::event_loop::handles::{HandleState, Resource};
 use crate::event_loop::readiness::Watched;
 use crate::io::{Interest, Ready};
-use crate::sys::os::AsDescriptor;
+use crate::sys::os::{AsDescriptor, expose_descriptor};
 
 type OnReady = dyn FnMut(&Poll, io::Result<Ready>);
 
@@ -39,10 +39,15 @@ pub struct Poll(Owner<PollHandle>);
 struct PollHandle {
     state: HandleState,
     waker: Waker,
-    io: RefCell<Option<Watched<Box<dyn AsDescriptor>>>>,
+    io: RefCell<Option<Watched<AnyDescriptor>>>,
     interest: Cell<Option<Interest>>,
     callback: Slot<OnReady>,
 }
+
+/// On Windows a box of a trait object does not lend its socket by itself.
+struct AnyDescriptor(Box<dyn AsDescriptor>);
+
+expose_descriptor!(AnyDescriptor, |this| &*this.0);
 
 impl PollHandle {
     /// Takes what is ready, and waits for the next event.
@@ -95,7 +100,7 @@ impl Poll {
     /// If the loop has shut down.
     #[track_caller]
     pub fn new(event_loop: &Loop, io: impl AsDescriptor + 'static) -> io::Result<Self> {
-        let io = Watched::adopt(Box::new(io) as Box<dyn AsDescriptor>)?;
+        let io = Watched::adopt(AnyDescriptor(Box::new(io)))?;
         Ok(Self(Owner::new(event_loop.core.open("poll handle", Location::caller(), |state| {
             PollHandle {
                 waker: state.waker(),

@@ -66,7 +66,7 @@ impl Interest {
     }
 
     pub(crate) fn sides(self) -> impl Iterator<Item = Side> {
-        Side::BOTH.into_iter().filter(move |&side| self.0 & Ready::on(side).0 != 0)
+        Ready(self.0).sides()
     }
 }
 
@@ -130,6 +130,10 @@ impl Ready {
     /// Whether it is [`Self::EMPTY`].
     pub const fn is_empty(self) -> bool {
         self.0 == 0
+    }
+
+    pub(crate) fn sides(self) -> impl Iterator<Item = Side> {
+        Side::BOTH.into_iter().filter(move |&side| self.0 & Self::on(side).0 != 0)
     }
 
     fn on(side: Side) -> Self {

@@ -2,29 +2,34 @@
 
 use std::io;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
 
 use socket2::{SockAddr, Socket};
 
-use crate::Remote;
+use super::alarm::{LONGEST_REST, wake_at};
 use crate::event_loop::readiness::{Side, Watched};
 use crate::sys;
 use crate::sys::sync::Mutex;
-use crate::time::{Instant, sleep_until};
+use crate::time::Instant;
 
-/// How long a listener rests after the descriptors ran out. Its backlog keeps it readable, so a
-/// caller that just tries again would spin.
-const REST: Duration = Duration::from_millis(50);
+/// The system lowers this to its own limit.
+pub(super) const LONGEST_BACKLOG: u32 = i32::MAX as u32;
 
 #[derive(Debug)]
 pub(crate) struct Acceptor {
     pub(super) io: Watched<Socket>,
+    /// Set when the descriptors ran out. The backlog keeps the listener readable, so a caller that
+    /// just tries again would spin.
     rests_until: Mutex<Option<Instant>>,
 }
 
 impl Acceptor {
     pub(super) fn new(io: Watched<Socket>) -> Self {
         Self { io, rests_until: Mutex::new(None) }
+    }
+
+    pub(super) fn listen(socket: Socket, backlog: u32) -> io::Result<Self> {
+        socket.listen(backlog.min(LONGEST_BACKLOG) as i32)?;
+        Ok(Self::new(Watched::new(socket)))
     }
 
     pub(super) fn poll_accept(
@@ -40,7 +45,7 @@ impl Acceptor {
             })
         }));
         if accepted.as_ref().is_err_and(sys::socket::is_exhaustion) {
-            *self.rests_until.lock() = Some(Instant::now() + REST);
+            *self.rests_until.lock() = Some(Instant::now() + LONGEST_REST);
         }
         Poll::Ready(accepted.map(|(socket, address)| (Watched::new(socket), address)))
     }
@@ -48,19 +53,69 @@ impl Acceptor {
     fn poll_rest(&self, cx: &Context<'_>) -> Poll<()> {
         let mut rests_until = self.rests_until.lock();
         rests_until.take_if(|until| *until <= Instant::now());
-        let Some((until, remote)) =
-            rests_until.and_then(|until| Some((until, Remote::try_current()?)))
-        else {
-            return Poll::Ready(());
-        };
+        let Some(until) = *rests_until else { return Poll::Ready(()) };
         drop(rests_until);
-        // A task for each waiter, since several may share the listener.
-        let waker = cx.waker().clone();
-        let alarm = remote.spawn(async move {
-            sleep_until(until).await;
-            waker.wake();
-        });
-        alarm.set_ref(false);
-        Poll::Pending
+        wake_at(until, cx)
     }
 }
+
+/// The methods of a listener, which wraps an [`Acceptor`], and its `Incoming`, which it declares in
+/// the calling module. `$convert` turns a `SockAddr` into a `Result` of an `$address`.
+macro_rules! listener {
+    ($listener:ident, $std:ty, $stream:ident, $address:ty, $convert:expr) => {
+        /// A listener's connections, as a stream that never ends.
+        #[derive(Debug)]
+        #[must_use = "streams do nothing unless polled"]
+        pub struct Incoming<'a>(&'a $listener);
+
+        const _: () = {
+            use std::io::Result;
+            use std::pin::Pin;
+            use std::task::{Context, Poll, ready};
+
+            impl $listener {
+                /// Waits for a connection, and returns it with the peer's address.
+                ///
+                /// # Errors
+                ///
+                /// The listener stays usable. After descriptors have run out the next call first
+                /// rests for 50 ms, so a loop that logs the error and tries again does not spin.
+                ///
+                /// # Cancel safety
+                ///
+                /// Dropping the future loses no connection.
+                pub async fn accept(&self) -> Result<($stream, $address)> {
+                    std::future::poll_fn(|cx| self.poll_accept(cx)).await
+                }
+
+                /// [`Self::accept`], for code that polls.
+                pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<Result<($stream, $address)>> {
+                    let (io, address) = ready!(self.0.poll_accept(cx))?;
+                    Poll::Ready(Ok(($stream { io }, $convert(address)?)))
+                }
+
+                /// The connections as a stream, which never ends.
+                pub fn incoming(&self) -> Incoming<'_> {
+                    Incoming(self)
+                }
+
+                /// The address that it is bound to.
+                pub fn local_addr(&self) -> Result<$address> {
+                    $convert(self.0.io.get_ref().local_addr()?)
+                }
+            }
+
+            impl futures_core::Stream for Incoming<'_> {
+                type Item = Result<$stream>;
+
+                fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+                    self.0.poll_accept(cx).map_ok(|(stream, _)| stream).map(Some)
+                }
+            }
+        };
+        $crate::net::convert::std_conversions!($listener, $std, |io| Self(Acceptor::new(io)), 0);
+        $crate::net::options::options!($listener: error);
+    };
+}
+
+pub(super) use listener;

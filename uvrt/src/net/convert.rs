@@ -6,6 +6,7 @@ use socket2::Socket;
 
 use crate::event_loop::readiness::Watched;
 use crate::sys;
+pub(super) use crate::sys::socket::internet_address;
 
 /// Takes in a socket that came from the user, in whatever mode.
 pub(super) fn adopt(socket: impl Into<Socket>) -> io::Result<Watched<Socket>> {
@@ -15,9 +16,9 @@ pub(super) fn adopt(socket: impl Into<Socket>) -> io::Result<Watched<Socket>> {
 }
 
 /// `from_std`, `into_std` and the descriptor traits, for a type that has a field `io` and is made
-/// from it by `$new`.
+/// from it by `$new`. That field may be inside another.
 macro_rules! std_conversions {
-    ($type:ty, $std:ty, $new:expr) => {
+    ($type:ty, $std:ty, $new:expr $(, $field:tt)?) => {
         impl $type {
             /// Adopts a socket of std, and makes it non-blocking.
             pub fn from_std(socket: $std) -> std::io::Result<Self> {
@@ -26,7 +27,7 @@ macro_rules! std_conversions {
 
             /// The socket in std's form, still non-blocking.
             pub fn into_std(self) -> std::io::Result<$std> {
-                Ok(self.io.into_inner().into())
+                Ok(self$(.$field)?.io.into_inner().into())
             }
         }
 
@@ -38,7 +39,7 @@ macro_rules! std_conversions {
             }
         }
 
-        $crate::sys::os::expose_descriptor!($type, |this| this.io.get_ref());
+        $crate::sys::os::expose_descriptor!($type, |this| this$(.$field)?.io.get_ref());
     };
 }
 

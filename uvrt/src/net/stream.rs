@@ -88,7 +88,7 @@ macro_rules! stream_socket {
     ($stream:ident, $std:ty) => {
         impl $stream {
             #[inline]
-            fn socket(&self) -> &$crate::event_loop::readiness::Watched<socket2::Socket> {
+            pub(in crate::net) fn socket(&self) -> &$crate::event_loop::readiness::Watched<socket2::Socket> {
                 &self.io
             }
 
@@ -210,6 +210,7 @@ macro_rules! stream_socket {
         $crate::net::stream::socket_write!(WriteHalf<'_>);
         $crate::net::stream::socket_write!(OwnedWriteHalf);
         $crate::net::convert::std_conversions!($stream, $std, |io| Self { io });
+        $crate::net::options::options!($stream: error, buffers);
         $crate::net::readiness::readiness_methods!(
             $stream: ready, readable(poll_read_ready), writable(poll_write_ready), custom_io
         );

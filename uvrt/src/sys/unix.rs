@@ -55,3 +55,27 @@ macro_rules! expose_descriptor {
     };
 }
 pub(crate) use expose_descriptor;
+
+/// Implements the raw conversions for a type that is a `socket2::Socket` and nothing else.
+macro_rules! own_descriptor {
+    ($type:ty) => {
+        #[allow(unsafe_code)]
+        impl std::os::fd::FromRawFd for $type {
+            unsafe fn from_raw_fd(raw: std::os::fd::RawFd) -> Self {
+                // SAFETY: the caller gives up an open socket.
+                Self($crate::sys::socket::prepared(unsafe { socket2::Socket::from_raw_fd(raw) }))
+            }
+        }
+
+        impl std::os::fd::IntoRawFd for $type {
+            fn into_raw_fd(self) -> std::os::fd::RawFd {
+                self.0.into_raw_fd()
+            }
+        }
+    };
+}
+pub(crate) use own_descriptor;
+
+pub(crate) fn reuse_port(socket: &socket2::Socket) -> io::Result<()> {
+    socket.set_reuse_port(true)
+}

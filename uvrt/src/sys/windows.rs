@@ -51,3 +51,29 @@ macro_rules! expose_descriptor {
     };
 }
 pub(crate) use expose_descriptor;
+
+/// Implements the raw conversions for a type that is a `socket2::Socket` and nothing else.
+macro_rules! own_descriptor {
+    ($type:ty) => {
+        #[allow(unsafe_code)]
+        impl std::os::windows::io::FromRawSocket for $type {
+            unsafe fn from_raw_socket(raw: std::os::windows::io::RawSocket) -> Self {
+                // SAFETY: the caller gives up an open socket.
+                Self($crate::sys::socket::prepared(unsafe {
+                    socket2::Socket::from_raw_socket(raw)
+                }))
+            }
+        }
+
+        impl std::os::windows::io::IntoRawSocket for $type {
+            fn into_raw_socket(self) -> std::os::windows::io::RawSocket {
+                self.0.into_raw_socket()
+            }
+        }
+    };
+}
+pub(crate) use own_descriptor;
+
+pub(crate) fn reuse_port(_socket: &socket2::Socket) -> io::Result<()> {
+    Err(io::Error::new(io::ErrorKind::Unsupported, "Windows cannot share a port among sockets"))
+}

@@ -6,13 +6,14 @@ use std::net::SocketAddr;
 
 use socket2::{Domain, Protocol, Socket, Type};
 
-use super::internet_address;
 use super::listener::TcpListener;
 use crate::event_loop::readiness::{Side, Watched};
 use crate::net::TcpStream;
 use crate::net::accept::Acceptor;
+use crate::net::convert::internet_address;
+use crate::net::options::{accessors, options};
 use crate::sys;
-use crate::sys::os::expose_descriptor;
+use crate::sys::os::{expose_descriptor, own_descriptor};
 
 /// A TCP socket whose options can be set before it listens or connects.
 ///
@@ -45,14 +46,16 @@ impl TcpSocket {
         sys::socket::new(domain, Type::STREAM, Some(Protocol::TCP)).map(Self)
     }
 
-    /// Whether it may bind an address that old connections still hold.
-    pub fn reuseaddr(&self) -> io::Result<bool> {
-        self.0.reuse_address()
+    /// Adopts a socket that has not connected yet, and makes it non-blocking.
+    pub fn from_std_stream(std_stream: std::net::TcpStream) -> Self {
+        Self(sys::socket::prepared(std_stream.into()))
     }
 
-    /// Sets [`Self::reuseaddr`].
-    pub fn set_reuseaddr(&self, reuse: bool) -> io::Result<()> {
-        self.0.set_reuse_address(reuse)
+    accessors! {
+        /// Whether it may bind an address that old connections still hold.
+        reuseaddr, set_reuseaddr: bool = reuse_address, set_reuse_address;
+        /// Whether an IPv6 socket keeps out IPv4 connections. Set it before binding.
+        only_v6, set_only_v6: bool = only_v6, set_only_v6;
     }
 
     /// Binds it to `addr`.
@@ -67,8 +70,7 @@ impl TcpSocket {
 
     /// Listens, with room for `backlog` connections that have not been accepted.
     pub fn listen(self, backlog: u32) -> io::Result<TcpListener> {
-        self.0.listen(backlog.try_into().unwrap_or(i32::MAX))?;
-        Ok(TcpListener(Acceptor::new(Watched::new(self.0))))
+        Acceptor::listen(self.0, backlog).map(TcpListener)
     }
 
     /// Connects to `addr`.
@@ -82,6 +84,10 @@ impl TcpSocket {
             _ => {}
         }
         let io = Watched::new(self.0);
+        if !sys::socket::PEER_PROVES_CONNECTION {
+            poll_fn(|cx| io.poll_ready(Side::Write, cx)).await?;
+            io.get_ref().take_error()?.map_or(Ok(()), Err)?;
+        }
         // On loopback it is done by now, and the socket need not be registered at all.
         let outcome = |socket: &Socket| match socket.peer_addr() {
             Ok(_) => Ok(()),
@@ -93,3 +99,18 @@ impl TcpSocket {
 }
 
 expose_descriptor!(TcpSocket, |this| &this.0);
+own_descriptor!(TcpSocket);
+options!(TcpSocket: tcp, error, buffers, type_of_service);
+#[cfg(unix)]
+options!(TcpSocket: traffic_class);
+#[cfg(target_os = "linux")]
+options!(TcpSocket: device);
+
+#[cfg(unix)]
+impl TcpSocket {
+    accessors! {
+        /// Whether this user's other sockets may listen on the same port, if they ask too. Linux
+        /// spreads the connections among them; macOS gives them all to one.
+        reuseport, set_reuseport: bool = reuse_port, set_reuse_port;
+    }
+}

@@ -5,9 +5,10 @@ use std::net::SocketAddr;
 
 use socket2::Socket;
 
-use super::internet_address;
+use super::race;
 use crate::event_loop::readiness::Watched;
-use crate::net::lookup::no_addresses;
+use crate::net::convert::internet_address;
+use crate::net::options::options;
 use crate::net::stream::stream_socket;
 use crate::net::{TcpSocket, ToSocketAddrs, lookup_host};
 
@@ -27,20 +28,34 @@ pub struct TcpStream {
 stream_socket!(TcpStream, std::net::TcpStream);
 
 impl TcpStream {
-    /// Connects to the first address of `addr` that answers.
+    /// Connects to whichever address of `addr` answers first.
+    ///
+    /// Addresses are tried in order, but with IPv6 and IPv4 taking turns. The next attempt starts
+    /// when one fails or after 250 ms, while the earlier ones go on (RFC 8305).
+    ///
+    /// # Errors
+    ///
+    /// When all have failed: `ConnectionRefused` if any was refused, and otherwise the last error.
     ///
     /// # Cancel safety
     ///
     /// Dropping the future closes whatever it had opened.
     pub async fn connect<A: ToSocketAddrs>(addr: A) -> io::Result<Self> {
-        let mut failure = no_addresses();
-        for address in lookup_host(addr).await? {
-            match async { TcpSocket::for_address(address)?.connect(address).await }.await {
-                Ok(stream) => return Ok(stream),
-                Err(error) => failure = error,
-            }
+        let mut addresses = lookup_host(addr).await?;
+        match [addresses.next(), addresses.next()] {
+            [Some(only), None] => Self::connect_to(only).await,
+            // Boxed, so that the common case does not carry its size.
+            first => Box::pin(race::connect(first.into_iter().flatten().chain(addresses))).await,
         }
-        Err(failure)
+    }
+
+    pub(super) async fn connect_to(address: SocketAddr) -> io::Result<Self> {
+        TcpSocket::for_address(address)?.connect(address).await
+    }
+
+    /// Closes it abruptly: what is unsent is discarded, and the peer gets `ConnectionReset`.
+    pub fn reset(self) -> io::Result<()> {
+        self.set_zero_linger()
     }
 
     /// This end's address.
@@ -52,14 +67,14 @@ impl TcpStream {
     pub fn peer_addr(&self) -> io::Result<SocketAddr> {
         internet_address(self.io.get_ref().peer_addr()?)
     }
+}
 
-    /// Whether small writes are sent at once, without Nagle's algorithm.
-    pub fn nodelay(&self) -> io::Result<bool> {
-        self.io.get_ref().tcp_nodelay()
-    }
+options!(TcpStream: tcp, hops);
 
-    /// Sets [`Self::nodelay`].
-    pub fn set_nodelay(&self, nodelay: bool) -> io::Result<()> {
-        self.io.get_ref().set_tcp_nodelay(nodelay)
+#[cfg(target_os = "linux")]
+impl TcpStream {
+    crate::net::options::accessors! {
+        /// Whether acknowledgements are sent at once. The kernel changes this as traffic goes on.
+        quickack, set_quickack: bool = tcp_quickack, set_tcp_quickack;
     }
 }

@@ -16,9 +16,24 @@ pub(crate) fn new(domain: Domain, kind: Type, protocol: Option<Protocol>) -> io:
 
 #[cfg(target_vendor = "apple")]
 mod system {
+    use std::os::fd::OwnedFd;
+
+    use rustix::io::{FdFlags, fcntl_setfd};
+    use rustix::net::RecvFlags;
+
     use super::*;
 
     pub(in crate::sys::socket) const NO_SIGNAL: i32 = libc::MSG_NOSIGNAL;
+    pub(in crate::sys::socket) const RECEIVE_DESCRIPTORS: RecvFlags = RecvFlags::empty();
+
+    /// Whether having a peer's address proves that a connect has finished.
+    pub(crate) const PEER_PROVES_CONNECTION: bool = true;
+
+    /// Finishes a descriptor that came with [`RECEIVE_DESCRIPTORS`].
+    pub(in crate::sys::socket) fn received(fd: OwnedFd) -> io::Result<OwnedFd> {
+        fcntl_setfd(&fd, FdFlags::CLOEXEC)?;
+        Ok(fd)
+    }
 
     pub(crate) fn pair(kind: Type) -> io::Result<[Socket; 2]> {
         let sockets: [Socket; 2] = Socket::pair(Domain::UNIX, kind, None)?.into();
@@ -48,6 +63,9 @@ mod system {
     use super::*;
 
     pub(in crate::sys::socket) const NO_SIGNAL: i32 = 0;
+
+    /// Windows tells a peer's address as soon as a connect has begun.
+    pub(crate) const PEER_PROVES_CONNECTION: bool = false;
 
     pub(crate) fn accept(listener: &Socket) -> io::Result<(Socket, SockAddr)> {
         let (socket, address) = listener.accept()?;

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 
 use bytes::BufMut;
 use rustix::net::RecvFlags;
-use socket2::Socket;
+use socket2::{SockAddr, Socket};
 use tokio::io::ReadBuf;
 
 /// Has `read` fill the unfilled part of `buf`.
@@ -37,6 +37,16 @@ pub(crate) fn recv_into(
         |room: &mut [MaybeUninit<u8>]| Ok((rustix::net::recv(socket, room, flags)?.0.0.len(), ()));
     // SAFETY: the count is the length of the part that the kernel wrote.
     Ok(unsafe { fill(buf, recv) }?.0)
+}
+
+pub(crate) fn recv_from_into(
+    socket: &Socket,
+    buf: &mut ReadBuf<'_>,
+    flags: RecvFlags,
+) -> io::Result<SockAddr> {
+    let flags = (flags & RecvFlags::PEEK).bits() as _;
+    // SAFETY: without `MSG_TRUNC`, the count is the length of the part that the kernel wrote.
+    Ok(unsafe { fill(buf, |room| socket.recv_from_with_flags(room, flags)) }?.1)
 }
 
 #[cfg(unix)]

@@ -63,11 +63,10 @@ where
     poll_fn(|cx| {
         // They take turns to go first, or a flood one way would use up the task's every budget.
         back_first = !back_first;
-        let done = if back_first {
-            back.poll(b, a, cx)?.is_ready() & there.poll(a, b, cx)?.is_ready()
-        } else {
-            there.poll(a, b, cx)?.is_ready() & back.poll(b, a, cx)?.is_ready()
-        };
+        let mut done = true;
+        for is_back in [back_first, !back_first] {
+            done &= if is_back { back.poll(b, a, cx) } else { there.poll(a, b, cx) }?.is_ready();
+        }
         if done { Poll::Ready(Ok((there.copied, back.copied))) } else { Poll::Pending }
     })
     .await

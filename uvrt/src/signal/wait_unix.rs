@@ -19,6 +19,8 @@ pub(crate) struct SignalWait {
     listener: Listener,
     /// Kept here because the doorbell's own last loop may be any other listener's.
     last_loop: Option<LoopId>,
+    /// Whether the last poll was ready.
+    just_heard: bool,
     _claim: Option<Claim>,
 }
 
@@ -27,6 +29,7 @@ impl SignalWait {
         Ok(Self {
             listener: Listener::new(signal)?,
             last_loop: current::ambient_id(),
+            just_heard: false,
             _claim: None,
         })
     }
@@ -38,14 +41,21 @@ impl SignalWait {
     }
 
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        coop::poll(cx, |cx| {
-            doorbell::answer();
-            let heard = self.listener.poll(cx.waker());
-            if heard.is_pending() {
-                self.watch_doorbell(cx.waker())?;
-            }
-            heard
-        })
+        // Only a run of signals is budgeted. Otherwise busy I/O that is polled first in the same
+        // task would keep Ctrl-C from ever being heard.
+        let heard =
+            if self.just_heard { coop::poll(cx, |cx| self.listen(cx)) } else { self.listen(cx) };
+        self.just_heard = heard.is_ready();
+        heard
+    }
+
+    fn listen(&mut self, cx: &Context<'_>) -> Poll<io::Result<()>> {
+        doorbell::answer();
+        let heard = self.listener.poll(cx.waker());
+        if heard.is_pending() {
+            self.watch_doorbell(cx.waker())?;
+        }
+        heard
     }
 
     fn watch_doorbell(&mut self, waker: &Waker) -> io::Result<()> {

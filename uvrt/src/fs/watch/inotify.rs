@@ -4,7 +4,7 @@
 //! directory comes or goes, that part is read again. A directory is watched before it is listed, so
 //! an entry may be reported twice but is never missed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::{io, mem};
 
@@ -20,6 +20,8 @@ struct Tree {
     /// `None` once the root has gone.
     root_watch: Option<WatchId>,
     subdirectories: HashMap<WatchId, PathBuf>,
+    /// Directories to try again when their permissions change.
+    refused: HashSet<PathBuf>,
     reports: Vec<Report>,
 }
 
@@ -28,9 +30,15 @@ pub(super) async fn start(root: Root) -> io::Result<Watcher> {
         let explain = |error| root.error(itself(), &error);
         let inotify = Inotify::new().map_err(explain)?;
         let root_watch = Some(inotify.add(&root.locate(itself())).map_err(explain)?);
-        let (subdirectories, reports) = Default::default();
-        let mut tree =
-            Tree { inotify: Watched::new(inotify), root, root_watch, subdirectories, reports };
+        let (subdirectories, refused, reports) = Default::default();
+        let mut tree = Tree {
+            inotify: Watched::new(inotify),
+            root,
+            root_watch,
+            subdirectories,
+            refused,
+            reports,
+        };
         tree.scan(itself(), None)?;
         Ok(Watcher::new(tree.step()))
     })
@@ -62,9 +70,16 @@ impl Tree {
         self.reports.push(self.root.event(kind, path));
     }
 
+    fn note_refusal(&mut self, directory: &Path, error: io::Error) {
+        self.refused.insert(directory.to_owned());
+        self.reports.push(Err(error));
+    }
+
     fn needs_scan(&self, record: &Record) -> bool {
         match record.change {
-            Change::Appeared | Change::MovedOut => record.is_dir && self.root.recursive,
+            Change::Appeared | Change::MovedOut | Change::Modified => {
+                record.is_dir && self.root.recursive
+            }
             change => change == Change::Overflow,
         }
     }
@@ -94,7 +109,8 @@ impl Tree {
             _ => WatchKind::Removed,
         };
         self.report(kind, path);
-        if !self.needs_scan(record) {
+        let was_refused = self.refused.remove(path);
+        if !self.needs_scan(record) || (kind == WatchKind::Modified && !was_refused) {
             return Ok(());
         }
         if record.change == Change::MovedOut {
@@ -138,7 +154,7 @@ impl Tree {
                 continue;
             }
             let entries = self.root.list(&directory).unwrap_or_else(|error| {
-                self.reports.push(Err(self.root.error(&directory, &error)));
+                self.note_refusal(&directory, self.root.error(&directory, &error));
                 Vec::new()
             });
             for (path, metadata) in entries {
@@ -160,7 +176,7 @@ impl Tree {
             }
             Ok(_) => {}
             Err(error) if error.kind() == io::ErrorKind::QuotaExceeded => return Err(error),
-            Err(error) => self.reports.push(Err(error)),
+            Err(error) => self.note_refusal(directory, error),
         }
         Ok(false)
     }

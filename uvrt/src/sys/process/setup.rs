@@ -11,7 +11,7 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::sync::Arc;
 
-use rustix::io::fcntl_dupfd_cloexec;
+use rustix::io::{Errno, fcntl_dupfd_cloexec};
 
 use crate::sys::signal::handler;
 use crate::sys::sync::{Mutex, MutexGuard};
@@ -120,7 +120,12 @@ impl Slot {
         if self.source.as_raw_fd() < FIRST_SLOT {
             self.source = fcntl_dupfd_cloexec(&self.source, FIRST_SLOT)?;
         }
-        let placeholder = fcntl_dupfd_cloexec(&self.source, self.number).map_err(|error| {
+        let placeholder = if self.number < 0 {
+            Err(Errno::BADF)
+        } else {
+            fcntl_dupfd_cloexec(&self.source, self.number)
+        };
+        let placeholder = placeholder.map_err(|error| {
             io::Error::new(error.kind(), format!("descriptor {}: {error}", self.number))
         })?;
         self.occupant = Some(identify(self.number).unwrap_or_default());

@@ -27,6 +27,11 @@
 //! | `tracing` | Spans for phases, task polls, callbacks and pool jobs. |
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
 
+// First, so that its `thread_local!` is the one that the other modules see.
+#[cfg(all(test, loom))]
+#[macro_use]
+mod models;
+
 pub mod cluster;
 mod event_loop;
 pub mod fs;

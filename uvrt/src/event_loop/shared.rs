@@ -4,8 +4,8 @@
 
 use std::any::Any;
 use std::num::NonZeroU32;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use super::Core;
@@ -16,6 +16,7 @@ use super::tasks::Runnable;
 use crate::sys::fork::PerProcess;
 use crate::sys::poller::Poller;
 use crate::sys::sync::Mutex;
+use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// Names a loop. An id comes round again only after four billion others, and never while in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -153,8 +154,7 @@ impl Shared {
 
     /// Takes a job off `count`, which is one of [`Self::jobs`].
     pub(crate) fn end_job(&self, count: &AtomicUsize) {
-        // The loop sets the flag and then reads the count, so one of the two sees the other.
-        if count.fetch_sub(1, SeqCst) == 1 && self.jobs.watched.load(SeqCst) {
+        if count.fetch_sub(1, AcqRel) == 1 && self.jobs.watched.load(Relaxed) {
             self.ring(Reason::Review);
         }
     }
@@ -163,7 +163,8 @@ impl Shared {
 impl JobCounts {
     /// Counts the awaited jobs and the others, and asks to be woken when either kind runs out.
     pub(crate) fn watch(&self) -> (usize, usize) {
-        self.watched.store(true, SeqCst);
-        (self.awaited.load(SeqCst), self.others.load(SeqCst))
+        self.watched.store(true, Relaxed);
+        // Adding zero makes this a write, so a job that ends after it sees the flag.
+        (self.awaited.fetch_add(0, AcqRel), self.others.fetch_add(0, AcqRel))
     }
 }

@@ -5,6 +5,8 @@
 
 use std::time::{Duration, Instant};
 
+use crate::sys::sync;
+
 const WINDOW: Duration = Duration::from_micros(30);
 const MAX_BACK_OFF: u16 = 256;
 /// This many hits in a row halve the back-off.
@@ -28,10 +30,10 @@ impl Spin {
 
     /// Calls `found` until it holds or the window ends, but not past `limit`.
     pub(crate) fn run(&mut self, limit: Option<Instant>, mut found: impl FnMut() -> bool) -> bool {
-        let end = Instant::now() + WINDOW;
+        let end = sync::now() + WINDOW;
         loop {
             let hit = found();
-            let now = Instant::now();
+            let now = sync::now();
             if now >= end {
                 // A late hit means that the thread was preempted, perhaps by the very thread it
                 // was waiting for. That is no reason to spin again.

@@ -5,7 +5,6 @@ use std::fmt;
 use std::panic::Location;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use super::owner::{Owner, Slot};
@@ -14,6 +13,7 @@ use crate::event_loop::Shared;
 use crate::event_loop::handles::{HandleState, Resource};
 use crate::event_loop::hooks::{Hook, Seat};
 use crate::event_loop::shared::Reason;
+use crate::sys::sync::atomic::AtomicBool;
 
 /// Runs a callback in the poll phase when signalled. It is active until it is closed.
 ///

@@ -1,17 +1,19 @@
 //! The one thread pool of the process, for files, lookups and users' blocking jobs.
 
+#[cfg(all(test, loom))]
+mod models;
 mod queue;
 mod size;
 mod workers;
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::event_loop::tasks::{Id, Runnable, TaskInfo, running};
 use crate::event_loop::{LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
+use crate::sys::sync::atomic::AtomicUsize;
 use queue::{Lane, Ticket};
 use workers::{Pool, Work};
 

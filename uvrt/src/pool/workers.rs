@@ -7,8 +7,7 @@
 use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
-use std::thread::{self, Thread};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use slab::Slab;
 
@@ -17,7 +16,8 @@ use super::size::Size;
 use crate::event_loop::spin::Spin;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
-use crate::sys::sync::{Mutex, MutexGuard};
+use crate::sys::sync::thread::{self, Thread};
+use crate::sys::sync::{Mutex, MutexGuard, now};
 
 /// As in libuv. Only the pages that a job touches take memory.
 const STACK_SIZE: usize = 8 << 20;
@@ -83,14 +83,16 @@ impl Sleeper {
 
     /// Says whether it was called in time.
     fn sleep(&self, limit: Option<Duration>) -> bool {
-        let deadline = limit.map(|limit| Instant::now() + limit);
-        while !self.called.swap(false, Acquire) {
-            match deadline.map(|deadline| deadline.checked_duration_since(Instant::now())) {
+        let deadline = limit.map(|limit| now() + limit);
+        while !self.called.load(Acquire) {
+            match deadline.map(|deadline| deadline.checked_duration_since(now())) {
                 None => thread::park(),
                 Some(Some(left)) => thread::park_timeout(left),
                 Some(None) => return false,
             }
         }
+        // Nobody calls again until this thread has listed itself anew, under the lock.
+        self.called.store(false, Relaxed);
         true
     }
 }

@@ -11,15 +11,17 @@ use std::sync::atomic::{AtomicPtr, AtomicU32};
 
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
+/// Makes all that exists the parent's.
+pub(crate) extern "C" fn count_fork() {
+    FORKS.fetch_add(1, Relaxed);
+}
+
 /// The process in which something was made.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Process(u32);
 
 impl Process {
     pub(crate) fn current() -> Self {
-        extern "C" fn count_fork() {
-            FORKS.fetch_add(1, Relaxed);
-        }
         static HOOK: Once = Once::new();
         // SAFETY: the hook is one atomic operation.
         HOOK.call_once(|| unsafe { super::os::after_fork(count_fork) });

@@ -8,6 +8,7 @@ pub(crate) mod poller;
 pub(crate) mod process;
 pub(crate) mod signal;
 pub(crate) mod socket;
+#[cfg_attr(all(test, loom), path = "../models/sync.rs")]
 pub(crate) mod sync;
 #[cfg(unix)]
 pub(crate) mod terminal;

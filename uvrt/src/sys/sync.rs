@@ -1,8 +1,16 @@
-//! Locks and atomics for the code that threads share.
+//! Locks, atomics and threads for the code that threads share. The models swap in loom's.
 
 use std::sync::PoisonError;
+use std::time::Instant;
 
 pub(crate) use std::sync::{MutexGuard, atomic};
+pub(crate) use std::thread;
+
+/// The clock by which a thread gives up spinning or parking.
+#[inline]
+pub(crate) fn now() -> Instant {
+    Instant::now()
+}
 
 /// A mutex that ignores poison: every update under one leaves its data whole.
 #[derive(Debug, Default)]

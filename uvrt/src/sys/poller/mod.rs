@@ -1,11 +1,9 @@
 //! The level-triggered poller. `polling` owns it everywhere; only the wait differs by system.
 #![allow(unsafe_code)]
 
-#[cfg(all(target_os = "linux", not(uvrt_portable)))]
-#[path = "tuned.rs"]
-mod wait;
-#[cfg(not(all(target_os = "linux", not(uvrt_portable))))]
-#[path = "portable.rs"]
+#[cfg_attr(all(test, loom), path = "../../models/wait.rs")]
+#[cfg_attr(all(target_os = "linux", not(uvrt_portable), not(all(test, loom))), path = "tuned.rs")]
+#[cfg_attr(any(not(target_os = "linux"), uvrt_portable), path = "portable.rs")]
 mod wait;
 
 use std::io;

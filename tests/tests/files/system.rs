@@ -46,6 +46,19 @@ async fn a_cached_read_finishes_in_its_first_poll() {
 }
 
 #[uvrt::test]
+async fn a_huge_cached_read_is_cut_short() {
+    let (file, _, _dir) = file_with(pattern(4 << 20));
+    let limit = if has_cached_reads(&file) { 256 << 10 } else { file.max_buf_size() };
+    for first in [0, 10, 3 << 20] {
+        let mut buf = vec![0; 4 << 20];
+        let halves = <[_; 2]>::from(buf.split_at_mut(first));
+        let count =
+            file.read_vectored_at(&mut halves.map(std::io::IoSliceMut::new), 0).await.unwrap();
+        assert!((1..=limit).contains(&count) && buf[..count] == pattern(count));
+    }
+}
+
+#[uvrt::test]
 async fn cached_reads_let_other_tasks_run() {
     let (mut file, _, _dir) = file_with(pattern(1000));
     for at_offset in [false, true] {

@@ -8,6 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustix::fs::OFlags;
 use rustix::io::{Errno, ReadWriteFlags};
 
+/// The most that one cached read copies. Even from memory, a huge one would stall the loop.
+const MAX_CACHED_READ: usize = 256 << 10;
+
 /// Reads of one file that take only what is in memory, and so never block.
 pub(crate) struct CachedReads {
     are_possible: AtomicBool,
@@ -32,7 +35,11 @@ impl CachedReads {
         if !self.are_possible.load(Relaxed) || offset == Some(AT_CURSOR) {
             return None;
         }
-        match rustix::io::preadv2(file, bufs, offset.unwrap_or(AT_CURSOR), ReadWriteFlags::NOWAIT) {
+        let offset = offset.unwrap_or(AT_CURSOR);
+        let read = |bufs: &mut [IoSliceMut<'_>]| {
+            rustix::io::preadv2(file, bufs, offset, ReadWriteFlags::NOWAIT)
+        };
+        match within_limit(bufs, read) {
             Ok(0) | Err(Errno::AGAIN | Errno::INTR) => None,
             Ok(count) => Some(count),
             Err(_) => {
@@ -40,6 +47,25 @@ impl CachedReads {
                 None
             }
         }
+    }
+}
+
+/// Gives `read` as much of the start of `bufs` as [`MAX_CACHED_READ`] allows.
+fn within_limit<T>(
+    bufs: &mut [IoSliceMut<'_>],
+    read: impl FnOnce(&mut [IoSliceMut<'_>]) -> T,
+) -> T {
+    let mut total = 0;
+    let too_many = bufs.iter().position(|buf| {
+        total += buf.len();
+        total > MAX_CACHED_READ
+    });
+    match too_many {
+        None => read(bufs),
+        Some(first) if total == bufs[first].len() => {
+            read(&mut [IoSliceMut::new(&mut bufs[first][..MAX_CACHED_READ])])
+        }
+        Some(count) => read(&mut bufs[..count]),
     }
 }
 

@@ -32,8 +32,8 @@ pub struct JoinSet<T> {
 struct Member<T> {
     handle: JoinHandle<T>,
     waker: Waker,
-    /// The result of a task that had ended before it joined the set.
-    early: Option<Box<Result<T, JoinError>>>,
+    /// The result of a task that had ended before it joined the set. Locked only to be `Sync`.
+    early: Option<Box<Mutex<Result<T, JoinError>>>>,
 }
 
 #[derive(Default)]
@@ -60,7 +60,7 @@ impl Wake for MemberWaker {
 impl<T> Member<T> {
     fn poll(&mut self) -> Poll<Result<T, JoinError>> {
         match self.early.take() {
-            Some(result) => Poll::Ready(*result),
+            Some(result) => Poll::Ready(result.into_inner()),
             None => Pin::new(&mut self.handle).poll(&mut Context::from_waker(&self.waker)),
         }
     }
@@ -89,7 +89,7 @@ impl<T> JoinSet<T> {
         let waker = Arc::new(MemberWaker { key, finished: self.finished.clone() }).into();
         let mut member = Member { handle, waker, early: None };
         if let Poll::Ready(result) = member.poll() {
-            member.early = Some(Box::new(result));
+            member.early = Some(Box::new(Mutex::new(result)));
             member.waker.wake_by_ref();
         }
         self.members.insert(member);

@@ -139,7 +139,7 @@ impl<T> Wheel<T> {
 
     /// No timer is due before this. It is exact unless the earliest of a slot was removed.
     pub(super) fn next_deadline(&mut self) -> Moment {
-        if let Some(collected) = self.due.front() {
+        if let Some(collected) = self.first_due() {
             return collected.deadline;
         }
         while let Some(Reverse(ticket)) = self.near.peek() {
@@ -161,7 +161,7 @@ impl<T> Wheel<T> {
                 self.due.push_back(ticket);
             }
             if !self.cascade(now.0 >> GRAIN_BITS) {
-                return !self.due.is_empty();
+                return self.first_due().is_some();
             }
         }
     }
@@ -169,16 +169,21 @@ impl<T> Wheel<T> {
     /// Marks the next collected timer as fired.
     #[inline]
     pub(super) fn fire_next(&mut self) -> Option<&mut T> {
-        let ticket = loop {
-            let ticket = self.due.pop_front()?;
-            if ticket.is_valid(&self.timers) {
-                break ticket;
-            }
-        };
+        let ticket = self.first_due()?;
+        self.due.pop_front();
         self.armed -= 1;
         let timer = &mut self.timers[ticket.key as usize];
         timer.place = Place::Fired;
         Some(&mut timer.target)
+    }
+
+    /// The first collected timer that has not been removed since.
+    #[inline]
+    fn first_due(&mut self) -> Option<Ticket> {
+        while !self.due.front()?.is_valid(&self.timers) {
+            self.due.pop_front();
+        }
+        self.due.front().copied()
     }
 
     /// Spreads the first slot over the levels below, if it begins by the grain `now`.

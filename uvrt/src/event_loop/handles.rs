@@ -207,6 +207,8 @@ impl Core {
     pub(crate) fn fire_handle(&self, key: Key) {
         if let Some(resource) = self.handles.get(key) {
             resource.fire();
+            // A stream's reader or writer may wake a task without any callback running.
+            self.drain();
         }
     }
 

@@ -13,7 +13,7 @@ use crate::event_loop::current::{self, Defer};
 use crate::event_loop::pending::Writer;
 use crate::event_loop::tasks::Kind;
 use crate::event_loop::write_queue::{HIGH_WATER_MARK, WriteQueue, copy_of};
-use crate::event_loop::{Origin, Stage};
+use crate::event_loop::{Origin, Stage, coop};
 use crate::io::linger;
 use crate::task::raw;
 
@@ -96,8 +96,9 @@ impl StreamHandle {
         let (mut io, mut output) = (self.io.borrow_mut(), self.output.borrow_mut());
         let Some(io) = io.as_mut().filter(|_| output.has_unsent()) else { return };
         let cx = &mut Context::from_waker(&self.waker);
-        let sent =
-            current::working_for(Some(self.state.core.id()), || output.poll_send(io.as_mut(), cx));
+        // A close may come from a task that has spent its budget, and gets no second try.
+        let send = || coop::with_budget(None, || output.poll_send(io.as_mut(), cx));
+        let sent = current::working_for(Some(self.state.core.id()), send);
         output.blocked = sent.is_pending();
         if let Poll::Ready(Err(error)) = sent {
             output.fail(error);

@@ -141,6 +141,7 @@ impl Core {
             RUNNING.set(outer);
             self.phase.set(None);
             self.running.set(false);
+            self.cancel_stop();
             self.doze_for_host();
         });
         self.shared.in_context(|| {

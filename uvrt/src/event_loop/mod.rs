@@ -200,7 +200,7 @@ impl Core {
         self.wake_host();
     }
 
-    /// Forgets a `stop` that no run has seen.
+    /// Forgets a `stop`, which would end the next run and keep the loop from sleeping.
     pub(crate) fn cancel_stop(&self) {
         self.stop.set(false);
     }

@@ -22,7 +22,6 @@ pub(super) fn tear_down(core: &Core) {
         return;
     }
     core.stage.set(Stage::Draining);
-    core.cancel_stop();
     core.shared.clock.resume();
     core.enter(|| {
         finish_writes_and_jobs(core);
@@ -85,6 +84,7 @@ fn sweep_while(core: &Core, waiting: impl Fn() -> Option<Moment>) {
             .timers
             .arm(Deadline { at: until, is_short: false }, Target::Future(Waker::noop().clone()));
         core.handles.hold();
+        core.cancel_stop();
         quietly(|| core.turn(RunMode::Once));
         core.handles.let_go();
         core.timers.remove(alarm);

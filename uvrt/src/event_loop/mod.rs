@@ -36,7 +36,6 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::sys::fork::Process;
 use crate::sys::poller::Poller;
 use hooks::Hook;
 use observer::{Event, Observer, Work};
@@ -87,7 +86,6 @@ pub(crate) struct Core {
     pub(crate) shared: Arc<Shared>,
     pub(crate) stage: Cell<Stage>,
     pub(crate) ending: Ending,
-    pub(crate) process: Process,
     pub(crate) handles: handles::Handles,
     pub(crate) hooks: hooks::Hooks,
     pub(crate) immediates: immediates::Immediates,
@@ -112,7 +110,6 @@ impl Core {
             shared: Shared::register(&poller),
             stage: Cell::new(Stage::Open),
             ending: Ending::default(),
-            process: Process::current(),
             handles: Default::default(),
             hooks: Default::default(),
             immediates: Default::default(),

@@ -66,6 +66,9 @@ impl Core {
 
     /// Gives every writer one try, since the loop is about to stop. Callbacks wait for a pass.
     pub(crate) fn send_queued(&self) {
+        if !self.shared.process.is_current() {
+            return;
+        }
         let due = self.pending.borrow().len();
         for _ in 0..due {
             let Some(writer) = self.pending.borrow_mut().pop_front() else { break };

@@ -13,7 +13,7 @@ use super::clock::Clock;
 pub(crate) use super::inbox::Reason;
 use super::inbox::{Bell, Inbox};
 use super::tasks::Runnable;
-use crate::sys::fork::PerProcess;
+use crate::sys::fork::{PerProcess, Process};
 use crate::sys::poller::Poller;
 use crate::sys::sync::Mutex;
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
@@ -47,6 +47,7 @@ type Context = Box<dyn Fn(&mut dyn FnMut()) + Send + Sync>;
 
 pub(crate) struct Shared {
     pub(crate) id: LoopId,
+    pub(crate) process: Process,
     pub(crate) clock: Clock,
     /// Whether the loop, and a pool worker that has served it, may spin before sleeping.
     pub(crate) spins: AtomicBool,
@@ -91,6 +92,7 @@ impl Shared {
     fn new(id: LoopId, poller: &Arc<Poller>) -> Self {
         Self {
             id,
+            process: Process::current(),
             clock: Clock::default(),
             spins: AtomicBool::new(true),
             jobs: JobCounts::default(),
@@ -126,8 +128,11 @@ impl Shared {
         result.expect("a context calls its argument once")
     }
 
-    /// Queues `message` for the poll phase. A loop that is gone gives it back.
+    /// Queues `message` for the poll phase. A loop that is gone, or a parent's, gives it back.
     pub(crate) fn post(&self, message: Message) -> Result<(), Message> {
+        if !self.process.is_current() {
+            return Err(message);
+        }
         if self.inbox.push(message)? {
             self.ring(Reason::Mail);
         }

@@ -40,7 +40,7 @@ pub fn try_default_loop() -> io::Result<Loop> {
         return Loop::new();
     };
     let usable = |known: &Loop| {
-        known.core.process.is_current() && (known.core.is_open() || known.core.is_running())
+        known.core.shared.process.is_current() && (known.core.is_open() || known.core.is_running())
     };
     if let Some(known) = known.filter(usable) {
         return Ok(known);

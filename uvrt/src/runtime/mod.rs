@@ -104,7 +104,7 @@ impl Loop {
     fn enter<R>(&self, name: &str, f: impl FnOnce() -> R) -> R {
         forbid_nesting(name);
         assert!(
-            self.core.process.is_current(),
+            self.core.shared.process.is_current(),
             "this loop was inherited through fork: make a new one in the child"
         );
         assert!(self.core.is_open(), "this loop has shut down: make a new one");

@@ -15,7 +15,7 @@ use crate::task::raw::drop_quietly;
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) fn tear_down(core: &Core) {
-    if current::thread_is_ending() || !core.process.is_current() {
+    if current::thread_is_ending() || !core.shared.process.is_current() {
         return abandon(core);
     }
     if !core.is_open() {

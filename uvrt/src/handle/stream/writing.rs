@@ -93,6 +93,10 @@ impl Output {
 
 impl StreamHandle {
     pub(super) fn send(&self) {
+        // What a forked child finds queued is for its parent to send.
+        if !self.state.core.shared.process.is_current() {
+            return;
+        }
         let (mut io, mut output) = (self.io.borrow_mut(), self.output.borrow_mut());
         let Some(io) = io.as_mut().filter(|_| output.has_unsent()) else { return };
         let cx = &mut Context::from_waker(&self.waker);

@@ -41,7 +41,7 @@ impl Core {
 
     /// As in libuv, the batch being reported does not count. What a panic left of it does.
     #[inline]
-    pub(super) fn awaits_close_phase(&self) -> bool {
+    pub(crate) fn awaits_close_phase(&self) -> bool {
         match self.phase.get() {
             Some(Phase::Close) => !self.closing.next.borrow().is_empty(),
             _ => self.closing.is_due(),

@@ -189,8 +189,9 @@ impl Loop {
         if let Some(open) = self.core.handles.all().first().map(|resource| resource.state()) {
             return busy(format!("the {} from {} is still open", open.kind, open.origin.get()));
         }
-        if self.core.immediates.keep_alive() || self.core.tasks.any_writes() {
-            return busy("an immediate or a queued write is unfinished".to_owned());
+        let core = &self.core;
+        if core.immediates.keep_alive() || core.tasks.any_writes() || core.awaits_close_phase() {
+            return busy("an immediate, a queued write or a close is unfinished".to_owned());
         }
         teardown::tear_down(&self.core);
         Ok(())

@@ -80,6 +80,17 @@ impl<W: AsyncWrite + Unpin> State<W> {
         self.failure.as_ref().map_or(Ok(()), |error| Err(copy_of(error)))
     }
 
+    /// Writes past the empty queue.
+    fn poll_bypass(&mut self, cx: &mut Context<'_>, bufs: &[IoSlice<'_>]) -> Poll<io::Result<usize>> {
+        let result = ready!(self.writer().poll_write_vectored(cx, bufs));
+        match &result {
+            Ok(count) => self.queue.bypassed(*count),
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => self.failure = Some(copy_of(error)),
+        }
+        Poll::Ready(result)
+    }
+
     fn poll_send(&mut self, waker: &Waker) -> Poll<io::Result<()>> {
         if let Some(writer) = self.writer.as_mut().filter(|_| self.failure.is_none()) {
             self.failure =
@@ -212,9 +223,7 @@ impl<W: AsyncWrite + Unpin + Send + 'static> AsyncWrite for Batched<W> {
                 bufs.iter().for_each(|buf| _ = state.queue.push(buf));
                 size
             } else {
-                let count = ready!(state.writer().poll_write_vectored(cx, bufs))?;
-                state.queue.bypassed(count);
-                count
+                ready!(state.poll_bypass(cx, bufs))?
             };
             core.inspect(|core| self.inner.send_soon(state, core));
             Poll::Ready(Ok(count))

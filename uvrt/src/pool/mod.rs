@@ -136,3 +136,11 @@ pub(crate) fn cancel(task: &TaskInfo) -> bool {
 pub(crate) fn job_is_ending() {
     POOL.get().expect_worker();
 }
+
+/// Called before a job's unclaimed result is dropped, which may block. Other jobs must not wait.
+#[inline]
+pub(crate) fn job_goes_on() {
+    if workers::is_expected() {
+        POOL.get().stop_expecting_worker();
+    }
+}

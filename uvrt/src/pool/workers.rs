@@ -99,6 +99,12 @@ impl Sleeper {
 
 thread_local!(static IS_ENDING: Cell<bool> = const { Cell::new(false) });
 
+/// Whether this thread is a worker on which the pool is counting for the next job.
+#[inline]
+pub(super) fn is_expected() -> bool {
+    IS_ENDING.get()
+}
+
 type Locked<'a, J> = MutexGuard<'a, State<J>>;
 
 impl<J: Work> Pool<J> {
@@ -160,6 +166,14 @@ impl<J: Work> Pool<J> {
     pub(super) fn expect_worker(&self) {
         IS_ENDING.set(true);
         self.ending.fetch_add(1, Relaxed);
+    }
+
+    /// Takes that back.
+    pub(super) fn stop_expecting_worker(&'static self) {
+        let state = self.state.lock();
+        IS_ENDING.set(false);
+        self.ending.fetch_sub(1, Relaxed);
+        self.call_for_help(state);
     }
 
     /// Sees to it that somebody will take the next job, if there is one.

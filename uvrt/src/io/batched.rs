@@ -81,7 +81,11 @@ impl<W: AsyncWrite + Unpin> State<W> {
     }
 
     /// Writes past the empty queue.
-    fn poll_bypass(&mut self, cx: &mut Context<'_>, bufs: &[IoSlice<'_>]) -> Poll<io::Result<usize>> {
+    fn poll_bypass(
+        &mut self,
+        cx: &mut Context<'_>,
+        bufs: &[IoSlice<'_>],
+    ) -> Poll<io::Result<usize>> {
         let result = ready!(self.writer().poll_write_vectored(cx, bufs));
         match &result {
             Ok(count) => self.queue.bypassed(*count),

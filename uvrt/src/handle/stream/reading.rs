@@ -8,6 +8,7 @@ use std::task::{Context, Poll};
 use super::Stream;
 use crate::event_loop::coop;
 use crate::event_loop::current::Defer;
+use crate::event_loop::write_queue::copy_of;
 
 const CHUNK: usize = 64 * 1024;
 
@@ -18,7 +19,8 @@ thread_local! {
 
 impl Stream {
     /// Calls `callback` with each chunk that arrives, with `None` at the end of the input, or with
-    /// an error. The last two pause the stream, but do not close it. Replaces an earlier callback.
+    /// an error. The last two pause the stream, but do not close it; after an error it takes no
+    /// more writes. Replaces an earlier callback.
     ///
     /// # Panics
     ///
@@ -63,6 +65,9 @@ impl Stream {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
                 result => result.map(|count| (count > 0).then(|| &buffer[..count])),
             };
+            if let Err(error) = &chunk {
+                self.0.output.borrow_mut().read_failure = Some(copy_of(error));
+            }
             if !matches!(chunk, Ok(Some(_))) {
                 self.pause();
             }

@@ -38,6 +38,8 @@ pub(super) struct Output {
     requests: VecDeque<Request>,
     end: End,
     failure: Option<io::Error>,
+    /// Refuses new writes. Those already queued are still tried.
+    pub(super) read_failure: Option<io::Error>,
     /// The writer will wake the stream when it has room.
     blocked: bool,
     high_water_mark: usize,
@@ -51,6 +53,7 @@ impl Default for Output {
             requests: VecDeque::new(),
             end: End::NotAsked,
             failure: None,
+            read_failure: None,
             blocked: false,
             high_water_mark: HIGH_WATER_MARK,
             owes_drain: false,
@@ -211,7 +214,7 @@ impl Stream {
                 "the stream has been ended or closed",
             ));
         }
-        if let Some(error) = &output.failure {
+        if let Some(error) = output.failure.as_ref().or(output.read_failure.as_ref()) {
             return Err(copy_of(error));
         }
         let goal = bytes.map(|bytes| output.queue.push(bytes));

@@ -89,7 +89,10 @@ macro_rules! listener {
                 }
 
                 /// [`Self::accept`], for code that polls.
-                pub fn poll_accept(&self, cx: &mut Context<'_>) -> Poll<Result<($stream, $address)>> {
+                pub fn poll_accept(
+                    &self,
+                    cx: &mut Context<'_>,
+                ) -> Poll<Result<($stream, $address)>> {
                     let (io, address) = ready!(self.0.poll_accept(cx))?;
                     Poll::Ready(Ok(($stream { io }, $convert(address)?)))
                 }
@@ -108,7 +111,10 @@ macro_rules! listener {
             impl futures_core::Stream for Incoming<'_> {
                 type Item = Result<$stream>;
 
-                fn poll_next(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+                fn poll_next(
+                    self: Pin<&mut Self>,
+                    cx: &mut Context<'_>,
+                ) -> Poll<Option<Self::Item>> {
                     self.0.poll_accept(cx).map_ok(|(stream, _)| stream).map(Some)
                 }
             }

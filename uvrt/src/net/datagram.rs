@@ -17,7 +17,11 @@ macro_rules! datagram_socket {
             const TAKE: RecvFlags = RecvFlags::empty();
             const PEEK: RecvFlags = RecvFlags::PEEK;
 
-            fn with_sender(io: &Socket, buf: &mut [u8], how: RecvFlags) -> Result<(usize, $address)> {
+            fn with_sender(
+                io: &Socket,
+                buf: &mut [u8],
+                how: RecvFlags,
+            ) -> Result<(usize, $address)> {
                 let (count, sender) = socket::recv_from(io, buf, how)?;
                 Ok((count, $convert(sender)?))
             }
@@ -106,7 +110,8 @@ macro_rules! datagram_socket {
     };
     (@receive $(
         $(#[$doc:meta])+
-        $wait:ident, $try:ident $(<$B:ident>)? ($($buf:ident: $buffer:ty)?) -> $output:ty = $call:expr;
+        $wait:ident, $try:ident $(<$B:ident>)? ($($buf:ident: $buffer:ty)?) -> $output:ty =
+            $call:expr;
     )+) => {$(
         $(#[$doc])+
         ///
@@ -117,7 +122,8 @@ macro_rules! datagram_socket {
             self.io.when(Side::Read, $call).await
         }
 
-        #[doc = concat!("[`Self::", stringify!($wait), "`], failing with `WouldBlock` instead of waiting.")]
+        #[doc = concat!("[`Self::", stringify!($wait), "`], failing with `WouldBlock`")]
+        /// instead of waiting.
         pub fn $try $(<$B: bytes::BufMut>)? (&self $(, $buf: $buffer)?) -> Result<$output> {
             self.io.try_io(Side::Read, $call)
         }

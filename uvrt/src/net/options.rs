@@ -92,8 +92,9 @@ macro_rules! option_group {
             keepalive, set_keepalive: bool = keepalive, set_keepalive;
         }
 
-        /// Turns keep-alive on. After `idle` of silence the peer is probed every `interval`, and the
-        /// connection fails when that many `probes` go unanswered. Times count in whole seconds.
+        /// Turns keep-alive on. After `idle` of silence the peer is probed every `interval`, and
+        /// the connection fails when that many `probes` go unanswered. Times count in whole
+        /// seconds.
         ///
         /// # Errors
         ///
@@ -107,14 +108,14 @@ macro_rules! option_group {
             $crate::net::options::keep_alive(self.into(), idle, interval, probes)
         }
 
-        /// How long closing waits for the peer to take what is unsent. With `None`, the default, the
-        /// kernel goes on sending in the background.
+        /// How long closing waits for the peer to take what is unsent. With `None`, the default,
+        /// the kernel goes on sending in the background.
         pub fn linger(&self) -> std::io::Result<Option<std::time::Duration>> {
             socket2::SockRef::from(self).linger()
         }
 
-        /// Sets [`Self::linger`], rounded up to seconds. Any time but zero lets a drop of the stream
-        /// block the whole loop for that long.
+        /// Sets [`Self::linger`], rounded up to seconds. Any time but zero lets a drop of the
+        /// stream block the whole loop for that long.
         pub fn set_linger(&self, dur: Option<std::time::Duration>) -> std::io::Result<()> {
             socket2::SockRef::from(self).set_linger(dur.map($crate::net::options::linger_time))
         }

@@ -1,7 +1,7 @@
 //! The methods that expose readiness, for any type with a field `io` that is a `Watched`.
 
-/// `readiness_methods!(Type: group, ...)`. The groups are `ready`, `custom_io`, `readable(name)` and
-/// `writable(name)`, where `name` is that of the polling form.
+/// `readiness_methods!(Type: group, ...)`. The groups are `ready`, `custom_io`, `readable(name)`
+/// and `writable(name)`, where `name` is that of the polling form.
 macro_rules! readiness_methods {
     ($type:ty: $($group:ident $(($poll:ident))?),+) => {
         const _: () = {
@@ -62,7 +62,11 @@ macro_rules! readiness_methods {
         /// # Cancel safety
         ///
         /// If the future is dropped, every call of `f` so far has failed with `WouldBlock`.
-        pub async fn async_io<R>(&self, interest: Interest, f: impl FnMut() -> Result<R>) -> Result<R> {
+        pub async fn async_io<R>(
+            &self,
+            interest: Interest,
+            f: impl FnMut() -> Result<R>,
+        ) -> Result<R> {
             interest.retry(&self.io, f).await
         }
     };
@@ -72,7 +76,7 @@ macro_rules! readiness_methods {
 macro_rules! try_read_methods {
     ($type:ty, $read:expr) => {
         const _: () = {
-            use std::io::{IoSliceMut, Read as _, Result};
+            use std::io::{IoSliceMut, Result};
 
             use $crate::event_loop::readiness::Side;
 
@@ -84,7 +88,7 @@ macro_rules! try_read_methods {
 
                 /// [`Self::try_read`] into several slices, in order.
                 pub fn try_read_vectored(&self, bufs: &mut [IoSliceMut<'_>]) -> Result<usize> {
-                    self.io.try_io(Side::Read, |mut io| io.read_vectored(bufs))
+                    self.io.try_io(Side::Read, |io| $crate::sys::socket::read_vectored(io, bufs))
                 }
 
                 /// [`Self::try_read`] onto the end of `buf`.

@@ -4,7 +4,7 @@
 macro_rules! socket_read {
     ($type:ty) => {
         const _: () = {
-            use std::io::{IoSliceMut, Read as _, Result};
+            use std::io::{IoSliceMut, Result};
             use std::pin::Pin;
             use std::task::{Context, Poll};
 
@@ -25,7 +25,9 @@ macro_rules! socket_read {
                     bufs: &mut [IoSliceMut<'_>],
                 ) -> Poll<Result<usize>> {
                     let wanted = bufs.iter().map(|buf| buf.len()).sum();
-                    self.socket().poll_read(cx, wanted, |mut socket| socket.read_vectored(bufs))
+                    self.socket().poll_read(cx, wanted, |socket| {
+                        $crate::sys::socket::read_vectored(socket, bufs)
+                    })
                 }
             }
 
@@ -61,11 +63,19 @@ macro_rules! socket_write {
 
             impl futures_io::AsyncWrite for $type {
                 #[inline]
-                fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<Result<usize>> {
+                fn poll_write(
+                    self: Pin<&mut Self>,
+                    cx: &mut Context<'_>,
+                    buf: &[u8],
+                ) -> Poll<Result<usize>> {
                     self.socket().poll_io(Side::Write, cx, |io| socket::send(io, buf))
                 }
 
-                fn poll_write_vectored(self: Pin<&mut Self>, cx: &mut Context<'_>, bufs: &[IoSlice<'_>]) -> Poll<Result<usize>> {
+                fn poll_write_vectored(
+                    self: Pin<&mut Self>,
+                    cx: &mut Context<'_>,
+                    bufs: &[IoSlice<'_>],
+                ) -> Poll<Result<usize>> {
                     self.socket().poll_io(Side::Write, cx, |io| socket::send_vectored(io, bufs))
                 }
 

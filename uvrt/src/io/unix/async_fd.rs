@@ -41,8 +41,8 @@ impl<T: AsFd> AsyncFd<T> {
     ///
     /// # Errors
     ///
-    /// If its descriptor cannot be polled, as a regular file's cannot on Linux. With no loop running
-    /// here, it is the first wait that fails.
+    /// If its descriptor cannot be polled, as a regular file's cannot on Linux. With no loop
+    /// running here, it is the first wait that fails.
     pub fn new(inner: T) -> io::Result<Self> {
         Ok(Self::try_new(inner)?)
     }
@@ -212,7 +212,8 @@ impl<T> AsyncFd<T> {
         interest.retry(&self.io, || f(&mut self.inner)).await
     }
 
-    /// Runs `f` now. If it fails with `WouldBlock`, the descriptor is no longer ready for `interest`.
+    /// Runs `f` now. If it fails with `WouldBlock`, the descriptor is no longer ready for
+    /// `interest`.
     pub fn try_io<R>(
         &self,
         interest: Interest,

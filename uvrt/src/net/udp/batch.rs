@@ -95,8 +95,8 @@ impl UdpSocket {
         self.io.try_io(Side::Read, |io| batch.fill(io))
     }
 
-    /// Sends the first of `datagrams`, and up to 31 more, and returns how many went. On Linux that is
-    /// one system call. Each goes to its address, or with `None` to the connected peer.
+    /// Sends the first of `datagrams`, and up to 31 more, and returns how many went. On Linux that
+    /// is one system call. Each goes to its address, or with `None` to the connected peer.
     ///
     /// # Errors
     ///

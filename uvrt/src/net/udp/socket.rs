@@ -62,8 +62,8 @@ impl UdpSocket {
         sys::socket::disconnect(self.io.get_ref())
     }
 
-    /// Sends `buf` as one datagram. If `addr` has several addresses, it goes to the first that is of
-    /// the socket's own family, or else to the first of all.
+    /// Sends `buf` as one datagram. If `addr` has several addresses, it goes to the first that is
+    /// of the socket's own family, or else to the first of all.
     ///
     /// # Cancel safety
     ///

@@ -44,7 +44,8 @@ impl UnixDatagram {
         Self { io, refusals: AtomicU32::new(0) }
     }
 
-    /// A socket at `path`, with the errors of [`UnixListener::bind`](crate::net::UnixListener::bind).
+    /// A socket at `path`, with the errors of
+    /// [`UnixListener::bind`](crate::net::UnixListener::bind).
     pub fn bind<P: AsRef<Path>>(path: P) -> io::Result<Self> {
         let socket = UnixSocket::new_datagram()?;
         socket.bind(path)?;

@@ -17,7 +17,7 @@
 //! ```
 
 use std::fs::File;
-use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::io::{self, IoSlice, IoSliceMut};
 use std::os::fd::OwnedFd;
 use std::path::Path;
 use std::pin::Pin;
@@ -29,7 +29,7 @@ use crate::event_loop::readiness::{Side, Watched};
 use crate::io::tokio_traits::tokio_write;
 use crate::net::readiness::{readiness_methods, try_read_methods, try_write_methods};
 use crate::sys::os::expose_descriptor;
-use crate::sys::socket::pipe as sys;
+use crate::sys::socket::{pipe as sys, read_vectored};
 
 /// Makes an anonymous pipe.
 pub fn pipe() -> io::Result<(Sender, Receiver)> {
@@ -215,7 +215,7 @@ impl AsyncRead for Receiver {
         bufs: &mut [IoSliceMut<'_>],
     ) -> Poll<io::Result<usize>> {
         let wanted = bufs.iter().map(|buf| buf.len()).sum();
-        self.io.poll_read(cx, wanted, |mut pipe| pipe.read_vectored(bufs))
+        self.io.poll_read(cx, wanted, |pipe| read_vectored(pipe, bufs))
     }
 }
 

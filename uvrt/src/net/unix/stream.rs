@@ -28,8 +28,8 @@ pub struct UnixStream {
 stream_socket!(UnixStream, std::os::unix::net::UnixStream);
 
 impl UnixStream {
-    /// Connects to the listener at `path`, which may be an [abstract name](super). While its backlog
-    /// is full, Linux waits and macOS fails with `ConnectionRefused`.
+    /// Connects to the listener at `path`, which may be an [abstract name](super). While its
+    /// backlog is full, Linux waits and macOS fails with `ConnectionRefused`.
     ///
     /// # Cancel safety
     ///

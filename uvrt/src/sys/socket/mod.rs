@@ -25,9 +25,10 @@ mod bulk;
 #[path = "portable/mod.rs"]
 mod bulk;
 
-use std::io::{self, IoSlice};
+use std::io::{self, IoSlice, IoSliceMut, Read};
 use std::mem::MaybeUninit;
 use std::net::SocketAddr;
+use std::ops::{Deref, Range};
 
 use rustix::io::Errno;
 pub(crate) use rustix::net::RecvFlags;
@@ -93,13 +94,19 @@ pub(crate) fn send_to(socket: &Socket, buf: &[u8], target: &SockAddr) -> io::Res
 }
 
 pub(crate) fn send_vectored(socket: &Socket, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
-    socket.send_vectored_with_flags(for_one_call(bufs), flavour::NO_SIGNAL)
+    socket.send_vectored_with_flags(&bufs[for_one_call(bufs)], flavour::NO_SIGNAL)
 }
 
-/// As many slices as one call takes, from the first that has a byte: a count of zero means failure.
-fn for_one_call<'a>(bufs: &'a [IoSlice<'a>]) -> &'a [IoSlice<'a>] {
-    let bufs = &bufs[bufs.iter().take_while(|buf| buf.is_empty()).count()..];
-    &bufs[..bufs.len().min(MAX_SLICES)]
+/// As many slices as one call takes, from the first that is not empty. A call on empty ones alone
+/// would count zero bytes, which reads as the end.
+fn for_one_call(bufs: &[impl Deref<Target = [u8]>]) -> Range<usize> {
+    let start = bufs.iter().take_while(|buf| buf.is_empty()).count();
+    start..bufs.len().min(start + MAX_SLICES)
+}
+
+pub(crate) fn read_vectored(mut io: impl Read, bufs: &mut [IoSliceMut<'_>]) -> io::Result<usize> {
+    let range = for_one_call(bufs);
+    io.read_vectored(&mut bufs[range])
 }
 
 /// Whether a connect has only begun.

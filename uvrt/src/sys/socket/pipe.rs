@@ -43,5 +43,5 @@ pub(crate) fn write(pipe: &File, buf: &[u8]) -> io::Result<usize> {
 }
 
 pub(crate) fn write_vectored(pipe: &File, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
-    Ok(rustix::io::writev(pipe, super::for_one_call(bufs))?)
+    Ok(rustix::io::writev(pipe, &bufs[super::for_one_call(bufs)])?)
 }

@@ -1,6 +1,7 @@
 //! Sockets, pipes and lookups, on loopback alone. They lean on how Linux behaves.
 #![cfg(target_os = "linux")]
 
+mod allocations;
 mod async_fd;
 mod cancel;
 mod connect;

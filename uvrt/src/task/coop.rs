@@ -19,6 +19,26 @@ pub async fn consume_budget() {
     poll_fn(|cx| coop::poll(cx, |_| Poll::Ready(()))).await;
 }
 
+/// Makes `future` count as one operation, and wait for the check phase if no budget is left.
+///
+/// # Cancel safety
+///
+/// As safe as `future`: it yields before polling that, and never holds back its output.
+///
+/// ```
+/// # uvrt::block_on(async {
+/// let other = uvrt::spawn(async {});
+/// for _ in 0..100 {
+///     uvrt::task::coop::cooperative(std::future::ready(())).await;
+/// }
+/// assert!(other.is_finished());
+/// # });
+/// ```
+pub async fn cooperative<F: Future>(future: F) -> F::Output {
+    let mut future = pin!(future);
+    poll_fn(|cx| coop::poll(cx, |cx| future.as_mut().poll(cx))).await
+}
+
 /// Whether the running task may complete another operation without yielding.
 pub fn has_budget_remaining() -> bool {
     coop::has_budget()

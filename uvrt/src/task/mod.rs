@@ -20,6 +20,7 @@ use crate::event_loop::current;
 pub use crate::event_loop::tasks::Id;
 use crate::event_loop::tasks::{Kind, running};
 pub use builder::Builder;
+pub use coop::{consume_budget, unconstrained};
 pub use error::JoinError;
 pub use join::{AbortHandle, JoinHandle};
 pub use join_set::JoinSet;
@@ -28,6 +29,11 @@ pub use yield_now::{YieldNow, yield_now};
 
 pub use self::spawn as spawn_local;
 pub use crate::task_local;
+
+/// The futures of this module, at tokio's path.
+pub mod futures {
+    pub use super::TaskLocalFuture;
+}
 
 /// Starts a task on the running loop. Its first poll comes after the current callback or poll.
 ///

@@ -105,6 +105,22 @@ impl Interval {
         Pin::new(&mut self.next).reset(deadline);
     }
 
+    /// When the next tick is due.
+    ///
+    /// ```
+    /// use uvrt::time::{Duration, Instant, interval_at};
+    ///
+    /// # uvrt::block_on(async {
+    /// let (start, period) = (Instant::now(), Duration::from_secs(60));
+    /// let mut ticks = interval_at(start, period);
+    /// ticks.tick().await;
+    /// assert_eq!(ticks.deadline(), start + period);
+    /// # });
+    /// ```
+    pub fn deadline(&self) -> Instant {
+        self.next.deadline()
+    }
+
     /// The time between ticks.
     pub fn period(&self) -> Duration {
         self.period

@@ -19,5 +19,8 @@ mod manual {
         guide: "docs/guide.md",
         the_loop: "docs/loop.md",
         debugging: "docs/debugging.md",
+        from_libuv: "docs/from-libuv.md",
+        from_node: "docs/from-node.md",
+        from_tokio: "docs/from-tokio.md",
     }
 }

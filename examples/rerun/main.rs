@@ -5,8 +5,8 @@
 //! ```
 //!
 //! Hidden files, editors' backups, `target` and `node_modules` do not count. The command gets no
-//! input. On a restart or Ctrl-C, it and all that it started get `SIGTERM`, and `SIGKILL` if it is
-//! still there two seconds later.
+//! input. If it still runs at a restart or Ctrl-C, it and all that it started get `SIGTERM`, and
+//! `SIGKILL` if it has not gone two seconds later.
 
 #[cfg(unix)]
 mod runner;

@@ -66,7 +66,11 @@ fn a_failed_exec_is_an_error_whichever_numbers_are_asked_for() {
         assert!((3..16).all(fails));
         // Another thread keeps taking and vacating the same numbers.
         let all_failed = thread::scope(|scope| {
-            scope.spawn(|| while !done.load(SeqCst) && io::pipe().is_ok() {});
+            scope.spawn(|| {
+                while !done.load(SeqCst) {
+                    drop(io::pipe());
+                }
+            });
             let all_failed = (5..12).cycle().take(300).all(fails);
             done.store(true, SeqCst);
             all_failed

@@ -219,14 +219,19 @@ fn polling_follows_a_name_through_every_change() {
     let dir = tempdir().unwrap();
     let (file, other) = (dir.path().join("file"), dir.path().join("other"));
     let mut watcher = run(watch_by_polling(&file, Duration::ZERO)).unwrap();
-    let mut expect = |kind, ()| assert_eq!(next(&mut watcher), (kind, file.clone()));
+    let mut expect = |kind| assert_eq!(next(&mut watcher), (kind, file.clone()));
     for _ in 0..2 {
-        expect(Created, touch(&file));
-        expect(Modified, append(&file));
-        expect(Modified, append(&file));
+        touch(&file);
+        expect(Created);
+        append(&file);
+        expect(Modified);
+        append(&file);
+        expect(Modified);
         touch(&other);
-        expect(Created, fs::rename(&other, &file).unwrap());
-        expect(Removed, fs::remove_file(&file).unwrap());
+        fs::rename(&other, &file).unwrap();
+        expect(Created);
+        fs::remove_file(&file).unwrap();
+        expect(Removed);
     }
     assert_quiet(&mut watcher);
 }

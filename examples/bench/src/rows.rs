@@ -58,8 +58,20 @@ macro_rules! others {
 
 pub fn all() -> &'static [Row] {
     static ROWS: LazyLock<Vec<Row>> = LazyLock::new(|| {
-        let groups =
-            [tasks, turns, timers, pool, echo, streams, footprint, cpu_guards, sharing_guards];
+        let groups = [
+            tasks,
+            turns,
+            timers,
+            pool,
+            echo,
+            streams,
+            protocols,
+            files,
+            processes,
+            footprint,
+            cpu_guards,
+            sharing_guards,
+        ];
         groups.into_iter().flat_map(|group| group()).collect()
     });
     &ROWS
@@ -179,8 +191,49 @@ fn streams() -> Vec<Row> {
             .on(both!(tcp::connect))
             .target(Tokio, 1.0),
         row("two-cores", &[128], "a round trip in one of SIZE echo pairs, on both cores")
-            .with(Uvrt, |trial| runtimes::per_core(trial, job!(uvrt, tcp::pairs))).on(tokio!(tcp::pairs)).per_core()
+            .with(Uvrt, job!(uvrt, pairs_on_cluster)).on(tokio!(tcp::pairs)).per_core()
             .target(TokioMulti, 1.3).stretch(2),
+    ]
+}
+
+#[rustfmt::skip]
+fn protocols() -> Vec<Row> {
+    vec![
+        row("hyper-round-trip", &[1], "hyper's hello world under wrk, on one connection")
+            .on(both!(http::hello))
+            .under(load::HTTP).target(Tokio, 2.0),
+        row("hyper", &[64], "the same on SIZE connections")
+            .on(both!(http::hello))
+            .under(load::HTTP).target(Tokio, 1.0),
+    ]
+}
+
+#[rustfmt::skip]
+fn files() -> Vec<Row> {
+    vec![
+        row("fs-read", &[4096, 1 << 18, 10 << 18], "fs::read of a cached file of SIZE bytes")
+            .on(both!(files::read_whole))
+            .target(Tokio, 9.0).judged_at(&[4096]),
+        row("file-read", &[256, 16_384, 163_840], "read the next SIZE bytes of a cached File")
+            .on(both!(files::read_pieces))
+            .target(Tokio, 30.0).judged_at(&[16_384]),
+        row("file-write", &[256, 16_384, 163_840], "write the next SIZE bytes of a File")
+            .on(both!(files::write_pieces))
+            .target(Tokio, 5.0).judged_at(&[16_384]),
+    ]
+}
+
+#[rustfmt::skip]
+fn processes() -> Vec<Row> {
+    vec![
+        row("child", &[1, 32], "run `echo` and collect its output, SIZE at a time")
+            .on(both!(process::children))
+            .target(Tokio, 1.0),
+        row("stdout", &[80, 4096], "write a line of SIZE bytes to a pipe on standard output")
+            .on(both!(process::stdout_lines))
+            .target(Tokio, 1.0).judged_at(&[80]),
+        row("signal", &[1, 100], "raise a signal, and receive it on SIZE listeners")
+            .on(both!(process::signals)),
     ]
 }
 

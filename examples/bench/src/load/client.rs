@@ -56,7 +56,7 @@ impl Client {
         };
         let (mut answered, mut meter) = (0, Meter::start());
         for index in 0..count {
-            let socket = server.connect()?;
+            let socket = server.connect(load)?;
             socket.set_read_timeout(Some(PATIENCE))?;
             let key = EventData::new_u64(index as u64);
             epoll::add(&client.epoll, &socket, key, EventFlags::IN | EventFlags::ET)?;

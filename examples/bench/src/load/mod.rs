@@ -3,19 +3,22 @@
 
 mod client;
 mod traffic;
+mod transport;
+mod wrk;
 
-use std::net::{Ipv4Addr, SocketAddr};
 use std::process::{self, Command, ExitStatus};
 use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result};
-use socket2::{Domain, Socket, Type};
+use socket2::Socket;
 
 use crate::meter::Sample;
 use crate::row::Cores;
 use crate::trial::{self, Trial};
 pub use traffic::{BESIDE_FLOOD, BULK, CLOSED_LOOP, EVEN, IDLE, PIPELINED, RANDOM, SATURATING};
+pub use transport::Transport;
+pub use wrk::{GREETING, HTTP};
 
 /// The bytes of an ordinary request.
 pub const REQUEST: usize = 64;
@@ -23,6 +26,7 @@ pub const REQUEST: usize = 64;
 #[derive(Clone, Copy)]
 pub struct Load {
     drive: fn(&Server, Load) -> Result<Sample>,
+    transport: Transport,
     /// How many requests are sent in one write.
     depth: usize,
     request_bytes: usize,
@@ -33,7 +37,13 @@ pub struct Load {
 
 impl Load {
     const fn new(drive: fn(&Server, Load) -> Result<Sample>) -> Self {
-        Self { drive, depth: 1, request_bytes: REQUEST, reads_lazily: false }
+        Self {
+            drive,
+            transport: Transport::Tcp,
+            depth: 1,
+            request_bytes: REQUEST,
+            reads_lazily: false,
+        }
     }
 
     fn write_bytes(self) -> usize {
@@ -49,7 +59,7 @@ pub fn buffer_size(trial: Trial) -> usize {
 /// Returns the socket to serve, and starts the row's load. The process exits when the load does,
 /// so no server needs a way to stop.
 pub fn start<Listener: From<Socket>>(trial: Trial) -> Result<Listener> {
-    let socket = bind()?;
+    let socket = bind(trial)?;
     let mut load = command(trial, &socket, process::id())?.spawn()?;
     thread::spawn(move || exit_as(load.wait().expect("the load is our child")));
     Ok(socket.into())
@@ -57,7 +67,7 @@ pub fn start<Listener: From<Socket>>(trial: Trial) -> Result<Listener> {
 
 /// As [`start`], for a server that is another program. It gets the socket as its stdin.
 pub fn start_against(trial: Trial, mut server: Command) -> Result<Sample> {
-    let socket = bind()?;
+    let socket = bind(trial)?;
     let mut server = server.stdin(std::os::fd::OwnedFd::from(socket.try_clone()?)).spawn()?;
     let status = command(trial, &socket, server.id()).and_then(|mut load| Ok(load.status()?));
     server.kill()?;
@@ -69,22 +79,8 @@ fn exit_as(status: ExitStatus) -> ! {
     process::exit(status.code().unwrap_or(1))
 }
 
-/// A listening socket on loopback, with the same options for every runtime.
-pub fn bind() -> Result<Socket> {
-    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
-    socket.bind(&SocketAddr::from((Ipv4Addr::LOCALHOST, 0)).into())?;
-    socket.listen(4096)?;
-    socket.set_nonblocking(true)?;
-    Ok(socket)
-}
-
-pub fn connect(port: u16) -> Result<Socket> {
-    let socket = Socket::new(Domain::IPV4, Type::STREAM, None)?;
-    socket.set_tcp_nodelay(true)?;
-    // Closing with a reset leaves nothing in TIME_WAIT to slow the next trial.
-    socket.set_linger(Some(Duration::ZERO))?;
-    socket.connect(&SocketAddr::from((Ipv4Addr::LOCALHOST, port)).into())?;
-    Ok(socket)
+fn bind(trial: Trial) -> Result<Socket> {
+    trial.row.load.context("the row has no load")?.transport.bind()
 }
 
 fn command(trial: Trial, socket: &Socket, server: u32) -> Result<Command> {
@@ -124,7 +120,7 @@ impl Server {
         Duration::from_millis(self.millis)
     }
 
-    fn connect(&self) -> Result<Socket> {
-        connect(self.port)
+    fn connect(&self, load: Load) -> Result<Socket> {
+        load.transport.connect(self.pid, self.port)
     }
 }

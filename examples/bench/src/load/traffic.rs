@@ -95,7 +95,7 @@ fn pace(
 
 fn pace_beside_flood(server: &Server, load: Load) -> Result<Sample> {
     const FLOOD: [u8; 16 * 1024] = [b'~'; _];
-    let mut socket = server.connect()?;
+    let mut socket = server.connect(load)?;
     socket.set_nonblocking(true)?;
     let (mut buffer, mut echoed) = (FLOOD, 0);
     let unless_blocked = |result: io::Result<usize>| match result {

@@ -54,7 +54,7 @@ impl fmt::Display for Runtime {
 }
 
 /// Runs `job` on a pinned thread for each core, with half of the size each.
-pub fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> Result<Sample> {
+fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> Result<Sample> {
     let half = Trial { size: trial.size.div_ceil(2), ..trial };
     let job = &job;
     let [first, second] = thread::scope(|scope| {
@@ -64,10 +64,14 @@ pub fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> R
             .map(start)
             .map(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
     });
-    let (first, second) = (first?, second?);
+    Ok(merge(first?, second?))
+}
+
+/// Joins the samples of two threads that ran side by side.
+fn merge(first: Sample, second: Sample) -> Sample {
     // Each thread has measured the CPU of the whole process.
     let longer = if first.wall > second.wall { first } else { second };
-    Ok(Sample { ops: first.ops + second.ops, ..longer })
+    Sample { ops: first.ops + second.ops, ..longer }
 }
 
 /// Gives a join handle the `Result` that tokio's has, at no cost in size or time.

@@ -8,10 +8,16 @@ use super::Runtime;
 use crate::meter::Sample;
 use crate::trial::Trial;
 
+#[path = "../workloads/files.rs"]
+pub mod files;
+#[path = "../workloads/http.rs"]
+pub mod http;
 #[path = "../workloads/memory.rs"]
 pub mod memory;
 #[path = "../workloads/pool.rs"]
 pub mod pool;
+#[path = "../workloads/process.rs"]
+pub mod process;
 #[path = "../workloads/tasks.rs"]
 pub mod tasks;
 #[path = "../workloads/tcp.rs"]

@@ -8,10 +8,16 @@ use crate::trial::Trial;
 
 #[path = "../workloads/callbacks.rs"]
 pub mod callbacks;
+#[path = "../workloads/files.rs"]
+pub mod files;
+#[path = "../workloads/http.rs"]
+pub mod http;
 #[path = "../workloads/memory.rs"]
 pub mod memory;
 #[path = "../workloads/pool.rs"]
 pub mod pool;
+#[path = "../workloads/process.rs"]
+pub mod process;
 #[path = "../workloads/tasks.rs"]
 pub mod tasks;
 #[path = "../workloads/tcp.rs"]
@@ -45,4 +51,11 @@ pub async fn pipelined_batched(trial: Trial) -> Result<Sample> {
 
 pub async fn immediates(trial: Trial) -> Result<Sample> {
     tasks::side_by_side(trial, rt::node::immediate).await
+}
+
+pub async fn pairs_on_cluster(trial: Trial) -> Result<Sample> {
+    let cluster = rt::cluster::Cluster::with_loops(2, rt::Builder::new().spin(trial.spin))?;
+    let half = Trial { size: trial.size.div_ceil(2), ..trial };
+    let mut halves = cluster.spawn_on_each(move |_| tcp::pairs(half));
+    Ok(super::merge(halves.remove(0).await??, halves.remove(0).await??))
 }

@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use super::rt;
 use super::rt::net::tcp::OwnedWriteHalf;
 use super::rt::net::{TcpListener, TcpStream};
-use crate::load::{self, REQUEST};
+use crate::load::{self, REQUEST, Transport};
 use crate::meter::{Meter, Sample};
 use crate::trial::Trial;
 
@@ -124,7 +124,7 @@ async fn with_clients<F>(trial: Trial, client: impl Fn(SocketAddr, Instant) -> F
 where
     F: Future<Output = Result<usize>> + Send + 'static,
 {
-    let listener = TcpListener::from_std(load::bind()?.into())?;
+    let listener = TcpListener::from_std(Transport::Tcp.bind()?.into())?;
     let address = listener.local_addr()?;
     rt::spawn(serve_echo(trial, listener));
     let mut meter = Meter::start();
@@ -146,6 +146,6 @@ async fn exchange(stream: &mut TcpStream, serial: usize) -> Result<()> {
 
 /// A connection whose far end is not known to the runtime.
 pub async fn silent_connection(listener: &TcpListener) -> Result<(socket2::Socket, TcpStream)> {
-    let client = load::connect(listener.local_addr()?.port())?;
+    let client = Transport::Tcp.connect(std::process::id(), listener.local_addr()?.port())?;
     Ok((client, listener.accept().await?.0))
 }

@@ -199,6 +199,12 @@ fn streams() -> Vec<Row> {
 #[rustfmt::skip]
 fn protocols() -> Vec<Row> {
     vec![
+        row("udp", &[1, 64], "echo a datagram of 64 bytes from SIZE busy sockets")
+            .on(both!(sockets::udp_echo))
+            .under(load::UDP).target(Tokio, 1.0),
+        row("unix", &[1, 64], "echo 64 bytes on SIZE busy Unix connections")
+            .on(both!(sockets::unix_echo))
+            .under(load::UNIX).target(Tokio, 1.0),
         row("hyper-round-trip", &[1], "hyper's hello world under wrk, on one connection")
             .on(both!(http::hello))
             .under(load::HTTP).target(Tokio, 2.0),

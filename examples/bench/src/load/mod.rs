@@ -16,7 +16,9 @@ use socket2::Socket;
 use crate::meter::Sample;
 use crate::row::Cores;
 use crate::trial::{self, Trial};
-pub use traffic::{BESIDE_FLOOD, BULK, CLOSED_LOOP, EVEN, IDLE, PIPELINED, RANDOM, SATURATING};
+pub use traffic::{
+    BESIDE_FLOOD, BULK, CLOSED_LOOP, EVEN, IDLE, PIPELINED, RANDOM, SATURATING, UDP, UNIX,
+};
 pub use transport::Transport;
 pub use wrk::{GREETING, HTTP};
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::client::Client;
-use super::{Load, Server};
+use super::{Load, Server, Transport};
 use crate::meter::{Meter, Sample};
 use crate::trial::Skip;
 
@@ -16,6 +16,8 @@ use crate::trial::Skip;
 pub const CLOSED_LOOP: Load = Load::new(closed_loop);
 pub const SATURATING: Load = Load { reads_lazily: true, ..CLOSED_LOOP };
 pub const PIPELINED: Load = Load { depth: 16, ..CLOSED_LOOP };
+pub const UDP: Load = Load { transport: Transport::Udp, ..CLOSED_LOOP };
+pub const UNIX: Load = Load { transport: Transport::Unix, ..SATURATING };
 pub const BULK: Load = Load { request_bytes: 64 * 1024, ..CLOSED_LOOP };
 /// `size` requests a second, evenly spaced.
 pub const EVEN: Load = Load::new(|server, load| pace(server, load, || 1.0, || Ok(())));

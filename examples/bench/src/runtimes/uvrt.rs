@@ -18,6 +18,8 @@ pub mod memory;
 pub mod pool;
 #[path = "../workloads/process.rs"]
 pub mod process;
+#[path = "../workloads/sockets.rs"]
+pub mod sockets;
 #[path = "../workloads/tasks.rs"]
 pub mod tasks;
 #[path = "../workloads/tcp.rs"]

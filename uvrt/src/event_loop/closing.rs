@@ -75,7 +75,7 @@ impl Core {
 
     /// Closes every handle and drops every callback unrun. Says whether there were any.
     pub(crate) fn discard_callbacks(&self) -> bool {
-        let any = self.closing.is_due() | self.immediates.discard() | self.run_queue.has_ready();
+        let any = self.closing.is_due() | self.discard_immediates() | self.run_queue.has_ready();
         self.drain();
         let handles = self.handles.all();
         for resource in &handles {

@@ -35,7 +35,7 @@ pub(crate) fn poll<T>(
 ) -> Poll<T> {
     if !has_budget() {
         current::with(|core| match core {
-            Some(core) => _ = core.immediates.push_future(cx.waker()),
+            Some(core) => _ = core.wake_in_check_phase(cx.waker()),
             None => cx.waker().wake_by_ref(),
         });
         return Poll::Pending;

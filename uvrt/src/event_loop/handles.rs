@@ -91,6 +91,10 @@ impl Handles {
         self.open.borrow().get(key).cloned()
     }
 
+    pub(super) fn key_at(&self, slot: u32) -> Option<Key> {
+        self.open.borrow().key_at(slot as usize)
+    }
+
     pub(crate) fn all(&self) -> Vec<Rc<dyn Resource>> {
         self.open.borrow().values().cloned().collect()
     }

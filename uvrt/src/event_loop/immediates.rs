@@ -6,6 +6,7 @@ use std::mem;
 use std::task::{Poll, Waker};
 
 use super::hooks::Hook;
+use super::target::Target;
 use super::{Callback, Core, Origin, Phase};
 
 /// An immediate's number in the order of all that its loop has had.
@@ -14,7 +15,7 @@ pub(crate) struct ImmediateKey(u64);
 
 enum Immediate {
     Callback { callback: Callback, referenced: bool },
-    Future(Waker),
+    Future(Target),
     Cleared,
 }
 
@@ -44,21 +45,6 @@ impl Immediates {
         self.push(Immediate::Callback { callback, referenced: true })
     }
 
-    #[inline]
-    pub(crate) fn push_future(&self, waker: &Waker) -> ImmediateKey {
-        self.push(Immediate::Future(waker.clone()))
-    }
-
-    /// Ready once the immediate's turn has come. Until then `waker` is the one that it will wake.
-    #[inline]
-    pub(crate) fn poll(&self, key: ImmediateKey, waker: &Waker) -> Poll<()> {
-        if key.0 < self.front.get() {
-            return Poll::Ready(());
-        }
-        self.replace(key, Immediate::Future(waker.clone()));
-        Poll::Pending
-    }
-
     pub(crate) fn clear(&self, key: ImmediateKey) {
         self.replace(key, Immediate::Cleared);
     }
@@ -77,10 +63,10 @@ impl Immediates {
         }
     }
 
-    pub(crate) fn for_each_future(&self, mut visit: impl FnMut(&Waker)) {
+    pub(crate) fn for_each_future(&self, mut visit: impl FnMut(&Target)) {
         for immediate in &*self.queue.borrow() {
-            if let Immediate::Future(waker) = immediate {
-                visit(waker);
+            if let Immediate::Future(target) = immediate {
+                visit(target);
             }
         }
     }
@@ -131,20 +117,35 @@ impl Immediates {
         self.count(&immediate, -1);
         Some(immediate)
     }
+}
+
+impl Core {
+    #[inline]
+    pub(crate) fn wake_in_check_phase(&self, waker: &Waker) -> ImmediateKey {
+        self.immediates.push(Immediate::Future(self.target_for(waker)))
+    }
+
+    /// Ready once the immediate's turn has come. Until then `waker` is the one that it will wake.
+    #[inline]
+    pub(crate) fn poll_immediate(&self, key: ImmediateKey, waker: &Waker) -> Poll<()> {
+        if key.0 < self.immediates.front.get() {
+            return Poll::Ready(());
+        }
+        self.immediates.replace(key, Immediate::Future(self.target_for(waker)));
+        Poll::Pending
+    }
 
     /// Drops the callbacks and wakes the futures. Says whether there were any.
-    pub(super) fn discard(&self) -> bool {
-        let any = !self.queue.borrow().is_empty();
-        while let Some(immediate) = self.pop() {
-            if let Immediate::Future(waker) = immediate {
-                waker.wake();
+    pub(super) fn discard_immediates(&self) -> bool {
+        let any = !self.immediates.queue.borrow().is_empty();
+        while let Some(immediate) = self.immediates.pop() {
+            if let Immediate::Future(target) = immediate {
+                target.wake(self);
             }
         }
         any
     }
-}
 
-impl Core {
     /// Check handles, then the immediates that were set before the phase began.
     #[inline]
     pub(super) fn run_check(&self) {
@@ -155,7 +156,7 @@ impl Core {
                 Some(Immediate::Callback { callback, .. }) => {
                     self.call(callback.origin, callback.run)
                 }
-                Some(Immediate::Future(waker)) => self.wake_and_drain(waker),
+                Some(Immediate::Future(target)) => self.fire(target),
                 Some(Immediate::Cleared) | None => {}
             }
         }

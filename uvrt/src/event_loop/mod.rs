@@ -23,6 +23,7 @@ pub(crate) mod shared;
 mod sources;
 pub(crate) mod spin;
 mod table;
+pub(crate) mod target;
 pub(crate) mod tasks;
 pub(crate) mod timers;
 pub(crate) mod waiters;

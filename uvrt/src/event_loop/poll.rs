@@ -113,6 +113,7 @@ impl Core {
 
     fn sleep_until_something_happens(&self) {
         let clock = &self.shared.clock;
+        self.run_queue.trim();
         loop {
             if clock.is_paused() {
                 if self.poll_without_sleeping() || self.skip_to_next_timer() {

@@ -6,11 +6,12 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::task::Waker;
 
 use super::observer::Work;
 use super::tasks::Runnable;
 use super::{Callback, Core};
+
+const KEPT_ROOM: usize = 1 << 14;
 
 pub(crate) struct RunQueue {
     ticks: RefCell<VecDeque<Callback>>,
@@ -76,6 +77,11 @@ impl RunQueue {
         self.has_ready() && !(self.ticks.borrow().is_empty() && self.microtasks.borrow().is_empty())
     }
 
+    /// Gives back the room that a burst took. For when the loop is about to sleep.
+    pub(super) fn trim(&self) {
+        self.ready.borrow_mut().shrink_to(KEPT_ROOM);
+    }
+
     /// Removes every task, ready or deferred, and drops the microtasks.
     pub(super) fn take_tasks(&self) -> Vec<Runnable> {
         let tasks = self.deferred.take().into_iter().chain(self.ready.take().into_iter().flatten());
@@ -107,12 +113,6 @@ impl Core {
         if self.run_queue.has_ready() {
             self.drain_stirred();
         }
-    }
-
-    #[inline]
-    pub(super) fn wake_and_drain(&self, waker: Waker) {
-        waker.wake();
-        self.drain();
     }
 
     fn drain_stirred(&self) {

@@ -10,7 +10,7 @@ const SLOT_BITS: u32 = usize::BITS / 4 * 3;
 pub(crate) struct Key(pub(super) usize);
 
 impl Key {
-    fn slot(self) -> usize {
+    pub(super) fn slot(self) -> usize {
         self.0 & ((1 << SLOT_BITS) - 1)
     }
 }
@@ -42,6 +42,10 @@ impl<T> Table<T> {
     #[inline]
     pub(super) fn get(&self, key: Key) -> Option<&T> {
         self.entries.get(key.slot()).filter(|(owner, _)| *owner == key).map(|(_, value)| value)
+    }
+
+    pub(super) fn key_at(&self, slot: usize) -> Option<Key> {
+        self.entries.get(slot).map(|(key, _)| *key)
     }
 
     pub(super) fn remove(&mut self, key: Key) -> Option<T> {

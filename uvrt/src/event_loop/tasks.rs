@@ -19,6 +19,7 @@ use slab::Slab;
 
 use super::shared::Message;
 use super::{Core, LoopId, Origin, Shared, Stage, current};
+use crate::sys::prefetch::prefetch;
 
 pub(crate) type Runnable = async_task::Runnable<TaskInfo>;
 
@@ -37,6 +38,12 @@ impl Id {
         let last = if last.is_multiple_of(BLOCK) { TAKEN.fetch_add(BLOCK, Relaxed) } else { last };
         LAST.set(last + 1);
         Self(NonZeroU64::MIN.saturating_add(last))
+    }
+
+    /// Enough of it to tell the task from the next few thousand.
+    #[inline]
+    pub(super) fn check(self) -> u16 {
+        self.0.get() as u16
     }
 }
 
@@ -63,7 +70,7 @@ enum Mark {
     /// Spawned after the main future returned, and not by a task that was alive then.
     Late = 4,
     Named = 8,
-    Finished = 16,
+    Retired = 16,
     /// Its thread is ending, so its future is leaked and not dropped.
     Forgotten = 32,
 }
@@ -82,6 +89,8 @@ pub(crate) struct TaskInfo {
     last_drain: AtomicU32,
     marks: AtomicU8,
     aborted: AtomicBool,
+    /// The future has been dropped. No mark, since a job's thread may set it.
+    dropped: AtomicBool,
 }
 
 impl TaskInfo {
@@ -96,6 +105,7 @@ impl TaskInfo {
             last_drain: AtomicU32::new(0),
             marks: AtomicU8::new(0),
             aborted: AtomicBool::new(false),
+            dropped: AtomicBool::new(false),
         }
     }
 
@@ -128,12 +138,14 @@ impl TaskInfo {
         self.aborted.load(Acquire)
     }
 
+    /// Whether the future has been dropped or leaked.
+    #[inline]
     pub(crate) fn is_finished(&self) -> bool {
-        self.is(Mark::Finished) || self.is_forgotten()
+        self.dropped.load(Acquire) || self.is_forgotten()
     }
 
     #[inline]
-    pub(crate) fn is_forgotten(&self) -> bool {
+    fn is_forgotten(&self) -> bool {
         self.is(Mark::Forgotten)
     }
 
@@ -141,25 +153,31 @@ impl TaskInfo {
         !self.is(Mark::Background)
     }
 
-    /// Called at the end of each poll that left the future pending.
+    /// Enters a task that is being polled in the registry, unless it is there, and returns its slot.
     #[inline]
-    pub(crate) fn park(&self, waker: &Waker) {
-        if self.kind != Kind::Job && self.slot.load(Relaxed) == UNREGISTERED {
-            // SAFETY: the caller is the task's own future, which was given the task's own waker.
-            let task = unsafe { TaskRef::new(waker.clone(), self) };
-            let slot =
-                current::expect("a task", |core| core.tasks.parked.borrow_mut().insert(task));
-            self.slot.store(slot as u32, Relaxed);
+    pub(crate) fn park(&self, waker: &Waker) -> u32 {
+        if self.slot.load(Relaxed) == UNREGISTERED && self.kind != Kind::Job {
+            self.register(waker);
         }
+        self.slot.load(Relaxed)
+    }
+
+    fn register(&self, waker: &Waker) {
+        // SAFETY: callers pass the waker with which `async-task` is polling this task.
+        let task = unsafe { TaskRef::new(waker.clone(), self) };
+        let slot = current::expect("a task", |core| core.tasks.parked.borrow_mut().insert(task));
+        self.slot.store(slot as u32, Relaxed);
     }
 
     /// Called once the future has been dropped.
     #[inline]
     pub(crate) fn finish(&self) {
-        current::with(|core| match core {
-            Some(core) if Some(core.id()) == self.home => core.tasks.retire(self),
-            // A job with no loop to return to, or a task that none accepted.
-            _ => self.mark(Mark::Finished, true),
+        self.dropped.store(true, Release);
+        // A job may have no loop to return to, and a task may have found none to accept it.
+        current::with(|core| {
+            if let Some(core) = core.filter(|core| Some(core.id()) == self.home) {
+                core.tasks.retire(self);
+            }
         });
     }
 }
@@ -194,6 +212,14 @@ impl TaskRef {
     pub(crate) fn info(&self) -> &TaskInfo {
         // SAFETY: the waker keeps the task's allocation, and the metadata lasts as long as that.
         unsafe { self.info.as_ref() }
+    }
+
+    /// Starts to load the task's header and the beginning of its future.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        prefetch(self.waker.data());
+        prefetch(self.info.as_ptr().wrapping_add(1));
+        prefetch(self.info.as_ptr().wrapping_add(2));
     }
 
     pub(crate) fn set_ref(&self, referenced: bool) {
@@ -267,7 +293,7 @@ impl Tasks {
     #[inline]
     pub(crate) fn counts(&self, task: &TaskInfo) -> bool {
         let wanted = !self.main_returned.get() || task.is(Mark::Late) || task.kind == Kind::Write;
-        wanted && task.is(Mark::Admitted) && !task.is(Mark::Background) && !task.is(Mark::Finished)
+        wanted && task.is(Mark::Admitted) && !task.is(Mark::Background) && !task.is(Mark::Retired)
     }
 
     #[inline]
@@ -305,6 +331,11 @@ impl Tasks {
         (self.spawned.get(), (self.spawned.get() - self.finished.get()) as usize)
     }
 
+    #[inline]
+    pub(super) fn with_parked(&self, slot: u32, f: impl FnOnce(&TaskRef)) {
+        self.parked.borrow().get(slot as usize).map(f);
+    }
+
     pub(crate) fn parked(&self) -> Vec<TaskRef> {
         self.parked.borrow().iter().map(|(_, task)| task.clone()).collect()
     }
@@ -320,7 +351,7 @@ impl Tasks {
 
     #[inline]
     fn retire(&self, task: &TaskInfo) {
-        self.update(task, Mark::Finished, true);
+        self.update(task, Mark::Retired, true);
         self.finished.set(self.finished.get() + u64::from(task.is(Mark::Admitted)));
         let slot = task.slot.load(Relaxed);
         if slot != UNREGISTERED && task.kind != Kind::Job {
@@ -409,21 +440,32 @@ impl Core {
 pub(crate) mod running {
     use std::cell::Cell;
     use std::ptr;
+    use std::task::Waker;
 
     use super::TaskInfo;
     use crate::event_loop::current::Defer;
 
-    thread_local!(static TASK: Cell<*const TaskInfo> = const { Cell::new(ptr::null()) });
+    /// With the waker that `async-task` gave it.
+    type Running<'a> = (&'a TaskInfo, &'a Waker);
+
+    thread_local!(static TASK: Cell<*const Running<'static>> = const { Cell::new(ptr::null()) });
 
     #[inline]
-    pub(crate) fn enter<R>(task: &TaskInfo, f: impl FnOnce() -> R) -> R {
-        let outer = TASK.replace(task);
+    pub(crate) fn enter<R>(task: &TaskInfo, waker: &Waker, f: impl FnOnce() -> R) -> R {
+        let running = (task, waker);
+        let outer = TASK.replace((&raw const running).cast());
         let _leave = Defer(|| TASK.set(outer));
         f()
     }
 
+    #[inline]
+    pub(crate) fn with_waker<R>(f: impl FnOnce(Option<Running<'_>>) -> R) -> R {
+        // SAFETY: only `enter` sets the pointer, to a local of a call that encloses this one.
+        f(unsafe { TASK.get().as_ref() }.copied())
+    }
+
+    #[inline]
     pub(crate) fn with<R>(f: impl FnOnce(Option<&TaskInfo>) -> R) -> R {
-        // SAFETY: only `enter` sets the pointer, for a call that borrows the task and encloses this.
-        f(unsafe { TASK.get().as_ref() })
+        with_waker(|running| f(running.map(|(task, _)| task)))
     }
 }

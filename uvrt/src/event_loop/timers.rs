@@ -6,20 +6,17 @@ use std::task::{Poll, Waker};
 use std::time::Duration;
 
 use super::clock::Moment;
+use super::target::Target;
+use super::tasks::TaskRef;
 pub(crate) use super::wheel::TimerKey;
 use super::wheel::Wheel;
-use super::{Core, Key, Phase};
+use super::{Core, Phase};
+use crate::sys::prefetch::prefetch;
 
 /// A timer shorter than this gets a wake-up of its own.
 const SHORT: Duration = Duration::from_millis(10);
 /// Longer ones share wake-ups this far apart: one for each would cost many times the CPU.
 const SPACING: Duration = Duration::from_millis(2);
-
-/// Whom a timer tells.
-pub(crate) enum Target {
-    Future(Waker),
-    Handle(Key),
-}
 
 /// When a timer is due, and whether it was set for a short time.
 #[derive(Clone, Copy, Debug)]
@@ -65,20 +62,6 @@ impl Timers {
         self.wheel.borrow_mut().remove(key)
     }
 
-    /// Ready once the timer has fired. Until then `waker` is the one that it will wake.
-    #[inline]
-    pub(crate) fn poll(&self, key: TimerKey, waker: &Waker) -> Poll<()> {
-        match self.wheel.borrow_mut().waiting(key) {
-            None => return Poll::Ready(()),
-            Some(Target::Future(known)) if known.will_wake(waker) => return Poll::Pending,
-            Some(_) => {}
-        }
-        let new = Target::Future(waker.clone());
-        let old = self.wheel.borrow_mut().waiting(key).map(|target| mem::replace(target, new));
-        drop(old);
-        Poll::Pending
-    }
-
     pub(super) fn next_deadline(&self) -> Moment {
         self.wheel.borrow_mut().next_deadline()
     }
@@ -102,29 +85,32 @@ impl Timers {
     pub(crate) fn for_each_waiting(&self, mut visit: impl FnMut(Moment, &Target)) {
         self.wheel.borrow_mut().all_waiting().for_each(|(at, target)| visit(at, target));
     }
-
-    /// Wakes every waiting future, so that it finds another loop or fails.
-    pub(crate) fn dismiss(&self) {
-        let targets: Vec<_> =
-            self.wheel.borrow_mut().all_waiting().map(|(_, t)| t.take()).collect();
-        targets.into_iter().for_each(Target::wake);
-    }
-}
-
-impl Target {
-    pub(crate) fn wake(self) {
-        if let Target::Future(waker) = self {
-            waker.wake();
-        }
-    }
-
-    #[inline]
-    fn take(&mut self) -> Target {
-        mem::replace(self, Target::Future(Waker::noop().clone()))
-    }
 }
 
 impl Core {
+    /// Ready once the timer has fired. Until then `waker` is the one that it will wake.
+    #[inline]
+    pub(crate) fn poll_timer(&self, key: TimerKey, waker: &Waker) -> Poll<()> {
+        let wheel = &self.timers.wheel;
+        let Some(is_known) = wheel.borrow_mut().waiting(key).map(|target| target.is(waker)) else {
+            return Poll::Ready(());
+        };
+        if !is_known {
+            let new = self.target_for(waker);
+            let old = wheel.borrow_mut().waiting(key).map(|target| mem::replace(target, new));
+            drop(old);
+        }
+        Poll::Pending
+    }
+
+    /// Wakes every waiting future, so that it finds another loop or fails.
+    pub(crate) fn dismiss_timers(&self) {
+        let mut wheel = self.timers.wheel.borrow_mut();
+        let targets: Vec<_> = wheel.all_waiting().map(|(_, target)| mem::take(target)).collect();
+        drop(wheel);
+        targets.into_iter().for_each(|target| target.wake(self));
+    }
+
     /// The time as of this phase, or of the last one that refreshed it.
     pub(crate) fn cached_now(&self) -> Moment {
         let now = self.timers.cached_now.get().unwrap_or_else(|| self.shared.clock.now());
@@ -149,12 +135,23 @@ impl Core {
         }
         self.timers.spaced_until.set(now.after(SPACING));
         loop {
-            let next = self.timers.wheel.borrow_mut().fire_next().map(Target::take);
-            match next {
-                Some(Target::Future(waker)) => self.wake_and_drain(waker),
-                Some(Target::Handle(key)) => self.fire_handle(key),
-                None => return,
-            }
+            self.prefetch_due_timers();
+            let Some(target) = self.timers.wheel.borrow_mut().fire_next().map(mem::take) else {
+                return;
+            };
+            self.fire(target);
+        }
+    }
+
+    /// Timers fire in an order that has nothing to do with where they are in memory, so among many
+    /// each would wait for three cache misses in a row: the timer, the registry and the task.
+    #[inline]
+    fn prefetch_due_timers(&self) {
+        let wheel = self.timers.wheel.borrow();
+        let Some(timer) = wheel.collected(16) else { return };
+        prefetch(timer);
+        if let Some(slot) = wheel.collected(8).and_then(Target::task_slot) {
+            self.tasks.with_parked(slot, TaskRef::prefetch);
         }
     }
 }

@@ -6,8 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-
-use slab::Slab;
+use std::mem;
 
 use super::clock::Moment;
 
@@ -21,23 +20,24 @@ const END: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct TimerKey(u32);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Wheel {
-        level: u8,
-        slot: u8,
-    },
-    /// In the heap, or collected for firing.
-    Near,
-    Fired,
-}
+/// What comes before a timer: another's key, or one of the values below. In one word, because a
+/// timer is most of the memory of a sleeping task.
+type Link = u32;
+/// It is the first of the slot whose index is added to this.
+const HEAD: Link = NEAR - (LEVELS * SLOTS) as u32;
+/// It is in the heap, or collected for firing.
+const NEAR: Link = IDLE - 1;
+/// It has fired, or its key is free.
+const IDLE: Link = END - 1;
 
+#[derive(Default)]
 struct Timer<T> {
     deadline: Moment,
+    /// Zero while its key is free.
     started: u64,
-    previous: u32,
+    previous: Link,
+    /// In its slot, or in the list of free keys.
     next: u32,
-    place: Place,
     target: T,
 }
 
@@ -59,8 +59,9 @@ struct Slot {
 const EMPTY: Slot = Slot { first: END, earliest: Moment::NEVER };
 
 pub(super) struct Wheel<T> {
-    timers: Slab<Timer<T>>,
-    slots: Box<[[Slot; SLOTS]; LEVELS]>,
+    timers: Vec<Timer<T>>,
+    free: u32,
+    slots: Box<[Slot; LEVELS * SLOTS]>,
     occupied: [u64; LEVELS],
     /// In grains. Timers up to and including this grain have left the wheel.
     cursor: i64,
@@ -73,8 +74,9 @@ pub(super) struct Wheel<T> {
 impl<T> Default for Wheel<T> {
     fn default() -> Self {
         Self {
-            timers: Slab::new(),
-            slots: Box::new([[EMPTY; SLOTS]; LEVELS]),
+            timers: Vec::new(),
+            free: END,
+            slots: Box::new([EMPTY; LEVELS * SLOTS]),
             occupied: [0; LEVELS],
             cursor: 0,
             near: BinaryHeap::new(),
@@ -85,7 +87,7 @@ impl<T> Default for Wheel<T> {
     }
 }
 
-impl<T> Wheel<T> {
+impl<T: Default> Wheel<T> {
     /// Whether no timer is waiting to fire.
     #[inline]
     pub(super) fn is_idle(&self) -> bool {
@@ -94,47 +96,63 @@ impl<T> Wheel<T> {
 
     #[inline]
     pub(super) fn insert(&mut self, deadline: Moment, target: T) -> TimerKey {
+        if self.free == END {
+            self.grow();
+        }
+        let key = self.free;
+        let timer = &mut self.timers[key as usize];
+        self.free = timer.next;
         self.started += 1;
         self.armed += 1;
-        let (started, place) = (self.started, Place::Near);
-        let key = self.timers.insert(Timer {
-            deadline,
-            started,
-            previous: END,
-            next: END,
-            place,
-            target,
-        });
-        assert!(key < END as usize, "a loop holds at most four billion timers");
-        self.place(key as u32);
-        TimerKey(key as u32)
+        (timer.deadline, timer.started, timer.target) = (deadline, self.started, target);
+        self.place(key);
+        TimerKey(key)
+    }
+
+    fn grow(&mut self) {
+        assert!(self.timers.len() < HEAD as usize, "a loop holds at most four billion timers");
+        self.free = self.timers.len() as u32;
+        self.timers.push(Timer { next: END, ..Timer::default() });
     }
 
     /// Frees `key`. Until then a timer keeps it, fired or not.
     #[inline]
-    pub(super) fn remove(&mut self, key: TimerKey) -> T {
-        let timer = self.timers.remove(key.0 as usize);
-        self.armed -= usize::from(timer.place != Place::Fired);
-        match timer.place {
-            Place::Wheel { level, slot } => self.unlink(&timer, level.into(), slot.into()),
-            Place::Near if self.near.len() > 2 * self.armed + SLOTS => {
-                self.near.retain(|Reverse(ticket)| ticket.is_valid(&self.timers));
-            }
-            Place::Near | Place::Fired => {}
+    pub(super) fn remove(&mut self, TimerKey(key): TimerKey) -> T {
+        let timer = &mut self.timers[key as usize];
+        let previous = mem::replace(&mut timer.previous, IDLE);
+        let next = mem::replace(&mut timer.next, mem::replace(&mut self.free, key));
+        timer.started = 0;
+        let target = mem::take(&mut timer.target);
+        self.armed -= usize::from(previous != IDLE);
+        match previous {
+            ..NEAR => self.unlink(previous, next),
+            NEAR if self.near.len() > 2 * self.armed + SLOTS => self.drop_stale_tickets(),
+            _ => {}
         }
-        timer.target
+        target
+    }
+
+    #[cold]
+    fn drop_stale_tickets(&mut self) {
+        self.near.retain(|Reverse(ticket)| ticket.is_valid(&self.timers));
     }
 
     /// The target of a timer that has not fired.
     #[inline]
     pub(super) fn waiting(&mut self, key: TimerKey) -> Option<&mut T> {
         let timer = &mut self.timers[key.0 as usize];
-        (timer.place != Place::Fired).then_some(&mut timer.target)
+        (timer.previous != IDLE).then_some(&mut timer.target)
     }
 
     pub(super) fn all_waiting(&mut self) -> impl Iterator<Item = (Moment, &mut T)> {
-        let waiting = self.timers.iter_mut().filter(|(_, timer)| timer.place != Place::Fired);
-        waiting.map(|(_, timer)| (timer.deadline, &mut timer.target))
+        let waiting = self.timers.iter_mut().filter(|timer| timer.previous != IDLE);
+        waiting.map(|timer| (timer.deadline, &mut timer.target))
+    }
+
+    /// The target that is `ahead` places down the list of collected timers, without reading it.
+    #[inline]
+    pub(super) fn collected(&self, ahead: usize) -> Option<&T> {
+        Some(&self.timers[self.due.get(ahead)?.key as usize].target)
     }
 
     /// No timer is due before this. It is exact unless the earliest of a slot was removed.
@@ -148,7 +166,8 @@ impl<T> Wheel<T> {
             }
             self.near.pop();
         }
-        self.first_slot().map_or(Moment::NEVER, |(level, slot)| self.slots[level][slot].earliest)
+        self.first_slot()
+            .map_or(Moment::NEVER, |(level, slot)| self.slots[level * SLOTS + slot].earliest)
     }
 
     /// Sets aside, in order, every timer that is due at `now`, and says whether there are any.
@@ -173,7 +192,7 @@ impl<T> Wheel<T> {
         self.due.pop_front();
         self.armed -= 1;
         let timer = &mut self.timers[ticket.key as usize];
-        timer.place = Place::Fired;
+        timer.previous = IDLE;
         Some(&mut timer.target)
     }
 
@@ -195,7 +214,7 @@ impl<T> Wheel<T> {
         };
         self.cursor = self.start_of(level, slot);
         self.occupied[level] &= !(1 << slot);
-        let mut key = std::mem::replace(&mut self.slots[level][slot], EMPTY).first;
+        let mut key = mem::replace(&mut self.slots[level * SLOTS + slot], EMPTY).first;
         while key != END {
             let next = self.timers[key as usize].next;
             self.place(key);
@@ -219,7 +238,7 @@ impl<T> Wheel<T> {
         let timer = &mut self.timers[key as usize];
         let grain = timer.deadline.0 >> GRAIN_BITS;
         if grain <= self.cursor {
-            timer.place = Place::Near;
+            timer.previous = NEAR;
             self.near.push(Reverse(Ticket {
                 deadline: timer.deadline,
                 started: timer.started,
@@ -229,11 +248,11 @@ impl<T> Wheel<T> {
         }
         let level = (grain ^ self.cursor).ilog2() / LEVEL_BITS;
         let slot = (grain >> (level * LEVEL_BITS)) as usize % SLOTS;
-        let list = &mut self.slots[level as usize][slot];
-        let next = std::mem::replace(&mut list.first, key);
+        let index = level as usize * SLOTS + slot;
+        let list = &mut self.slots[index];
+        let next = mem::replace(&mut list.first, key);
         list.earliest = list.earliest.min(timer.deadline);
-        timer.place = Place::Wheel { level: level as u8, slot: slot as u8 };
-        (timer.previous, timer.next) = (END, next);
+        (timer.previous, timer.next) = (HEAD + index as u32, next);
         self.occupied[level as usize] |= 1 << slot;
         if next != END {
             self.timers[next as usize].previous = key;
@@ -241,24 +260,24 @@ impl<T> Wheel<T> {
     }
 
     #[inline]
-    fn unlink(&mut self, timer: &Timer<T>, level: usize, slot: usize) {
-        if timer.next != END {
-            self.timers[timer.next as usize].previous = timer.previous;
+    fn unlink(&mut self, previous: Link, next: u32) {
+        if next != END {
+            self.timers[next as usize].previous = previous;
         }
-        match (timer.previous, timer.next) {
-            (END, END) => {
-                self.slots[level][slot] = EMPTY;
-                self.occupied[level] &= !(1 << slot);
+        match (previous.checked_sub(HEAD).map(|index| index as usize), next) {
+            (Some(index), END) => {
+                self.slots[index] = EMPTY;
+                self.occupied[index / SLOTS] &= !(1 << (index % SLOTS));
             }
-            (END, next) => self.slots[level][slot].first = next,
-            (previous, next) => self.timers[previous as usize].next = next,
+            (Some(index), next) => self.slots[index].first = next,
+            (None, next) => self.timers[previous as usize].next = next,
         }
     }
 }
 
 impl Ticket {
     #[inline]
-    fn is_valid<T>(&self, timers: &Slab<Timer<T>>) -> bool {
-        timers.get(self.key as usize).is_some_and(|timer| timer.started == self.started)
+    fn is_valid<T>(&self, timers: &[Timer<T>]) -> bool {
+        timers[self.key as usize].started == self.started
     }
 }

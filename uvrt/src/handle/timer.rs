@@ -10,7 +10,7 @@ use crate::Loop;
 use crate::event_loop::Core;
 use crate::event_loop::clock::Moment;
 use crate::event_loop::handles::{HandleState, Resource};
-use crate::event_loop::timers::{Deadline, Target, TimerKey};
+use crate::event_loop::timers::{Deadline, TimerKey};
 
 /// Runs a callback in the timers phase, once or repeatedly.
 ///
@@ -53,7 +53,7 @@ impl TimerHandle {
         let core = &self.state.core;
         let armed = delay.map(|delay| {
             let deadline = Deadline::after(core.shared.clock.now(), delay);
-            (core.timers.arm(deadline, Target::Handle(self.state.key)), deadline.at)
+            (core.timers.arm(deadline, self.state.key.into()), deadline.at)
         });
         if let Some((old, _)) = self.armed.replace(armed) {
             core.timers.remove(old);

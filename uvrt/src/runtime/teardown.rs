@@ -2,12 +2,12 @@
 //! let writes and jobs finish, close the inbox, and release the poller.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::task::Waker;
 use std::time::Duration;
 
 use crate::event_loop::clock::Moment;
 use crate::event_loop::observer::Event;
-use crate::event_loop::timers::{Deadline, Target};
+use crate::event_loop::target::Target;
+use crate::event_loop::timers::Deadline;
 use crate::event_loop::{Core, RunMode, Stage, current};
 use crate::task::raw::drop_quietly;
 
@@ -70,7 +70,7 @@ fn release(core: &Core) {
     quietly(|| core.dismiss_sources());
     core.shared.unregister();
     current::disown(core);
-    quietly(|| core.timers.dismiss());
+    quietly(|| core.dismiss_timers());
     core.poll.release_poller();
     core.observe(Event::Closed);
 }
@@ -80,9 +80,7 @@ fn sweep_while(core: &Core, waiting: impl Fn() -> Option<Moment>) {
     loop {
         while sweep(core) {}
         let Some(until) = waiting() else { return };
-        let alarm = core
-            .timers
-            .arm(Deadline { at: until, is_short: false }, Target::Future(Waker::noop().clone()));
+        let alarm = core.timers.arm(Deadline { at: until, is_short: false }, Target::default());
         core.handles.hold();
         core.cancel_stop();
         quietly(|| core.turn(RunMode::Once));

@@ -4,6 +4,7 @@ pub(crate) mod about;
 pub(crate) mod file;
 pub(crate) mod fork;
 pub(crate) mod poller;
+pub(crate) mod prefetch;
 #[cfg(unix)]
 pub(crate) mod process;
 pub(crate) mod signal;

@@ -44,15 +44,22 @@ impl<T> Drop for Outcome<T> {
 
 struct Supervised<'a, F> {
     info: &'a TaskInfo,
-    /// Pinned. `None` once it has been dropped.
-    future: ManuallyDrop<Option<F>>,
+    /// Pinned, and gone once `info` says that the task has finished.
+    future: ManuallyDrop<F>,
 }
 
 impl<F> Supervised<'_, F> {
+    /// Drops the future unless the task has finished, which it has afterwards.
     #[inline]
-    fn future(self: Pin<&mut Self>) -> Pin<&mut Option<F>> {
-        // SAFETY: the future is never moved. It is dropped in place, or its memory is leaked.
-        unsafe { self.map_unchecked_mut(|this| &mut *this.future) }
+    fn end(&mut self) -> std::thread::Result<()> {
+        if self.info.is_finished() {
+            return Ok(());
+        }
+        // SAFETY: it is dropped in place, and once: `finish` follows whatever happens.
+        let dropped =
+            catch_unwind(AssertUnwindSafe(|| unsafe { ManuallyDrop::drop(&mut self.future) }));
+        self.info.finish();
+        dropped
     }
 }
 
@@ -61,15 +68,18 @@ impl<F: Future> Future for Supervised<'_, F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let info = self.info;
-        let mut slot = self.future();
-        running::enter(info, || {
-            let polled = catch_unwind(AssertUnwindSafe(|| match slot.as_mut().as_pin_mut() {
-                Some(future) if !info.is_aborted() => {
-                    let budget = (info.kind != Kind::Job).then_some(coop::OPERATIONS);
-                    coop::with_budget(budget, || future.poll(cx)).map(Some)
+        // SAFETY: the future is never moved. It is dropped in place, or its memory is leaked.
+        let this = unsafe { self.get_unchecked_mut() };
+        let info = this.info;
+        running::enter(info, cx.waker(), || {
+            let polled = catch_unwind(AssertUnwindSafe(|| {
+                if info.is_aborted() {
+                    return Poll::Ready(None);
                 }
-                _ => Poll::Ready(None),
+                // SAFETY: as above. A task that has finished is not polled, so it is still there.
+                let future = unsafe { Pin::new_unchecked(&mut *this.future) };
+                let budget = (info.kind != Kind::Job).then_some(coop::OPERATIONS);
+                coop::with_budget(budget, || future.poll(cx)).map(Some)
             }));
             let mut result = match polled {
                 Ok(Poll::Pending) => {
@@ -79,7 +89,7 @@ impl<F: Future> Future for Supervised<'_, F> {
                 Ok(Poll::Ready(output)) => output.ok_or_else(|| JoinError::cancelled(info.id)),
                 Err(payload) => Err(JoinError::panic(info, payload)),
             };
-            if let Err(payload) = catch_unwind(AssertUnwindSafe(|| slot.set(None))) {
+            if let Err(payload) = this.end() {
                 let mut other = Err(JoinError::panic(info, payload));
                 // The first panic is the one to report.
                 if !result.as_ref().is_err_and(JoinError::is_panic) {
@@ -87,7 +97,6 @@ impl<F: Future> Future for Supervised<'_, F> {
                 }
                 drop_quietly(other);
             }
-            info.finish();
             Poll::Ready(Outcome(Some(result)))
         })
     }
@@ -96,9 +105,7 @@ impl<F: Future> Future for Supervised<'_, F> {
 impl<F> Drop for Supervised<'_, F> {
     #[inline]
     fn drop(&mut self) {
-        if !self.info.is_forgotten() && self.future.is_some() {
-            drop_quietly(Defer(|| *self.future = None));
-        }
+        let _ = self.end().map_err(drop_quietly);
     }
 }
 
@@ -109,7 +116,7 @@ impl<F> Drop for Supervised<'_, F> {
 #[inline]
 unsafe fn create<F: Future>(info: TaskInfo, future: F) -> (Runnable, JoinHandle<F::Output>) {
     let builder = async_task::Builder::new().metadata(info);
-    let supervise = |info| Supervised { info, future: ManuallyDrop::new(Some(future)) };
+    let supervise = |info| Supervised { info, future: ManuallyDrop::new(future) };
     // SAFETY: `schedule` returns a task to its home, where alone it is polled or dropped (see
     // `event_loop::tasks`). It is a plain function, and the metadata is `Send` and `Sync`.
     let (task, output) = unsafe { builder.spawn_unchecked(supervise, schedule) };

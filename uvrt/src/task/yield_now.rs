@@ -37,14 +37,14 @@ impl Future for YieldNow {
         current::with(|core| {
             self.0 = match (self.0, core) {
                 (State::New, Some(core)) => {
-                    State::Queued(core.id(), core.immediates.push_future(cx.waker()))
+                    State::Queued(core.id(), core.wake_in_check_phase(cx.waker()))
                 }
                 (State::New, None) => {
                     cx.waker().wake_by_ref();
                     State::Yielded
                 }
                 (State::Queued(home, key), Some(core)) if home == core.id() => {
-                    return core.immediates.poll(key, cx.waker());
+                    return core.poll_immediate(key, cx.waker());
                 }
                 _ => return Poll::Ready(()),
             };

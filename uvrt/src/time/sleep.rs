@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Instant;
 use crate::Remote;
 use crate::event_loop::clock::Moment;
-use crate::event_loop::timers::{Deadline, Target, TimerKey};
+use crate::event_loop::timers::{Deadline, TimerKey};
 use crate::event_loop::{Core, LoopId, Shared, current};
 use crate::task::JoinHandle;
 
@@ -63,6 +63,13 @@ enum State {
     Elapsed,
 }
 
+/// What becomes of whoever waits for a timer that is cancelled.
+#[derive(Clone, Copy, PartialEq)]
+enum Waiter {
+    Wake,
+    Forget,
+}
+
 impl Sleep {
     #[inline]
     fn new(Deadline { at, is_short }: Deadline) -> Self {
@@ -89,21 +96,27 @@ impl Sleep {
                 *key = core.timers.arm(deadline, core.timers.remove(*key));
             }
             // Whoever waits polls again, and so arms it anew.
-            _ => this.disarm(Target::wake),
+            _ => this.disarm(Waiter::Wake),
         });
     }
 
-    /// Cancels the timer, and gives its waker to `dispose`.
     #[inline]
-    fn disarm(&mut self, dispose: impl FnOnce(Target) + Send + 'static) {
+    fn disarm(&mut self, waiter: Waiter) {
         match (mem::replace(&mut self.state, State::Unarmed), self.home) {
             (State::Armed(key), Some(home)) => {
                 // A loop that is gone has dropped its timers.
-                let _ = current::on_loop(home, move |core| dispose(core.timers.remove(key)));
+                let _ = current::on_loop(home, move |core| {
+                    let target = core.timers.remove(key);
+                    if waiter == Waiter::Wake {
+                        target.wake(core);
+                    }
+                });
             }
             (State::Delegated(delegate), _) => {
                 delegate.0.abort();
-                dispose(Target::Future(delegate.1));
+                if waiter == Waiter::Wake {
+                    delegate.1.wake();
+                }
             }
             _ => {}
         }
@@ -113,15 +126,15 @@ impl Sleep {
     fn poll_on(&mut self, core: &Core, waker: &Waker) -> Poll<()> {
         match self.state {
             State::Armed(key) if self.home == Some(core.id()) => {
-                ready!(core.timers.poll(key, waker));
+                ready!(core.poll_timer(key, waker));
                 core.timers.remove(key);
                 return Poll::Ready(());
             }
             State::Unarmed => {}
-            _ => self.disarm(drop),
+            _ => self.disarm(Waiter::Forget),
         }
         let deadline = Deadline { at: self.at, is_short: self.is_short };
-        self.state = State::Armed(core.timers.arm(deadline, Target::Future(waker.clone())));
+        self.state = State::Armed(core.timers.arm(deadline, core.target_for(waker)));
         self.home = Some(core.id());
         Poll::Pending
     }
@@ -135,7 +148,7 @@ impl Sleep {
                 delegate.1.clone_from(cx.waker());
                 return Pin::new(&mut delegate.0).poll(cx).map(|slept| slept.expect(NO_LOOP));
             }
-            self.disarm(drop);
+            self.disarm(Waiter::Forget);
             let shared = self.home.and_then(Shared::find).or_else(current::ambient).expect(NO_LOOP);
             self.home = Some(shared.id);
             let task = Remote { shared }
@@ -165,6 +178,6 @@ impl Future for Sleep {
 impl Drop for Sleep {
     #[inline]
     fn drop(&mut self) {
-        self.disarm(drop);
+        self.disarm(Waiter::Forget);
     }
 }

@@ -7,10 +7,9 @@ use std::collections::HashMap;
 use std::task::Waker;
 
 use super::dump::{Dump, Entry, EntryKind, Wait};
-use crate::event_loop::clock::Moment;
 use crate::event_loop::handles::Resource;
+use crate::event_loop::target::Target;
 use crate::event_loop::tasks::{Id, Kind, TaskInfo, TaskRef, running};
-use crate::event_loop::timers::Target;
 use crate::event_loop::{Core, Key};
 use crate::pool::{self, Class, JobNote};
 use crate::sys::poller::Side;
@@ -34,13 +33,12 @@ struct Waits(HashMap<Waiter, Vec<Wait>>);
 impl Waits {
     fn gather(core: &Core, jobs: &[(JobNote, bool)]) -> Self {
         let (mut waits, now) = (Self::default(), core.shared.clock.now());
-        core.timers.for_each_waiting(|at: Moment, target| {
-            let waiter = match target {
-                Target::Future(waker) => waker.into(),
-                Target::Handle(key) => Waiter::Handle(*key),
-            };
-            waits.add(waiter, Wait::Timer(at.since(now)));
-        });
+        let mut add_target = |target: &Target, wait| match target.handle(core) {
+            Some(key) => waits.add(Waiter::Handle(key), wait),
+            None => target.with_waker(core, |waker| waits.add(waker.into(), wait)),
+        };
+        core.timers.for_each_waiting(|at, target| add_target(target, Wait::Timer(at.since(now))));
+        core.immediates.for_each_future(|target| add_target(target, Wait::NextIteration));
         core.for_each_descriptor_wait(|waker, side, about| {
             let (descriptor, writing) = (about.number, side == Side::Write);
             waits.add(
@@ -48,7 +46,6 @@ impl Waits {
                 Wait::Io { descriptor, writing, local: about.local, peer: about.peer },
             );
         });
-        core.immediates.for_each_future(|waker| waits.add(waker.into(), Wait::NextIteration));
         for (job, _) in jobs {
             job.submitted_by.inspect(|&task| waits.add(Waiter::Task(task), Wait::Job(job.id)));
         }

@@ -59,7 +59,7 @@ fn no_wake_from_another_thread_is_lost() {
 fn parked_waker(event_loop: &Loop, drops: &Drops) -> Waker {
     let (guard, (give, waker)) = (Rc::new(drops.guard()), mpsc::channel());
     event_loop.spawn(async move {
-        poll_fn(|cx| Poll::Ready(give.send(cx.waker().clone()).unwrap())).await;
+        give.send(poll_fn(|cx| Poll::Ready(cx.waker().clone())).await).unwrap();
         hold(guard).await
     });
     event_loop.run(RunMode::NoWait);

@@ -19,10 +19,12 @@ pub(crate) enum Hook {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Seat(u64);
 
+type Occupant = Option<Rc<dyn Resource>>;
+
 /// Handles in the order in which they joined. Leaving makes a gap, so a pass can go by index.
 #[derive(Default)]
 pub(crate) struct Roster {
-    seats: RefCell<Vec<(Seat, Option<Rc<dyn Resource>>)>>,
+    seats: RefCell<Vec<(Seat, Occupant)>>,
     joined: Cell<u64>,
     present: Cell<usize>,
     in_pass: Cell<bool>,

@@ -46,7 +46,7 @@ impl PollState {
     #[track_caller]
     pub(crate) fn poller(&self) -> Ref<'_, Arc<Poller>> {
         let poller = Ref::filter_map(self.poller.borrow(), Option::as_ref);
-        poller.ok().expect("this loop has shut down: make a new one")
+        poller.expect("this loop has shut down: make a new one")
     }
 
     pub(crate) fn release_poller(&self) {

@@ -18,6 +18,10 @@ impl<T> Mutex<T> {
         self.0.get_mut().unwrap()
     }
 
+    pub(crate) fn into_inner(self) -> T {
+        self.0.into_inner().unwrap()
+    }
+
     #[track_caller]
     pub(crate) fn lock(&self) -> MutexGuard<'_, T> {
         self.0.lock().unwrap()

@@ -36,7 +36,7 @@ pub mod cluster;
 mod event_loop;
 pub mod fs;
 pub mod handle;
-#[cfg(feature = "hyper")]
+#[cfg(feature = "hyper-server")]
 pub mod hyper;
 pub mod io;
 pub mod net;

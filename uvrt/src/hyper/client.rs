@@ -47,6 +47,12 @@ impl Connector {
     }
 
     async fn connect(self, uri: Uri) -> io::Result<Io<TcpStream>> {
+        let stream = TcpStream::connect(self.host_and_port(&uri)?).await?;
+        stream.set_nodelay(true)?;
+        Ok(Io(stream))
+    }
+
+    fn host_and_port(self, uri: &Uri) -> io::Result<(&str, u16)> {
         let refuse = |why: &str| io::Error::new(io::ErrorKind::InvalidInput, why);
         let default_port = match uri.scheme_str() {
             Some("http") => 80,
@@ -61,9 +67,7 @@ impl Connector {
             Some("" | ":") => default_port,
             _ => uri.port_u16().ok_or_else(|| refuse("the URL's port is not valid"))?,
         };
-        let stream = TcpStream::connect((host.trim_matches(['[', ']']), port)).await?;
-        stream.set_nodelay(true)?;
-        Ok(Io(stream))
+        Ok((host.trim_matches(['[', ']']), port))
     }
 }
 
@@ -84,5 +88,20 @@ impl tower_service::Service<Uri> for Connector {
 impl<T> Connection for Io<T> {
     fn connected(&self) -> Connected {
         Connected::new()
+    }
+}
+
+// Here, since connecting would reach whatever has the default port.
+#[cfg(test)]
+#[test]
+fn a_port_is_the_default_only_where_the_url_has_none() {
+    for (url, expected) in [
+        ("http://host/", Some(("host", 80))),
+        ("https://user:1@host:/", Some(("host", 443))),
+        ("http://[::1]/", Some(("::1", 80))),
+        ("http://[::1]:81/", Some(("::1", 81))),
+        ("http://host:65536/", None),
+    ] {
+        assert_eq!(Connector::under_tls().host_and_port(&url.parse().unwrap()).ok(), expected);
     }
 }

@@ -9,9 +9,14 @@ use serde_json::Value;
 ///
 /// Cargo builds a package's examples only for that package's own tests, and tells no test where.
 pub fn build(name: &str) -> PathBuf {
+    build_in("uvrt-examples", name)
+}
+
+/// [`build`], for an example of another package.
+pub fn build_in(package: &str, name: &str) -> PathBuf {
     let messages = stdout_of(
         Command::new(env!("CARGO"))
-            .args(["build", "--package", "uvrt-examples", "--example", name])
+            .args(["build", "--package", package, "--example", name])
             .arg("--message-format=json-render-diagnostics")
             .current_dir(env!("CARGO_MANIFEST_DIR")),
     );

@@ -131,7 +131,7 @@ fn split_port(both: &str) -> io::Result<(&str, u16)> {
 async fn resolve(host: String, port: u16) -> io::Result<Vec<SocketAddr>> {
     let name = idna::to_ascii(&host).map_err(|error| naming(&host, error))?;
     let lookup = move || std::net::ToSocketAddrs::to_socket_addrs(&(name, port));
-    let addresses = blocking::run(Class::Lookup, lookup).await;
+    let addresses = ask_resolver(lookup).await;
     addresses.map(Iterator::collect).map_err(|error| naming(&host, error))
 }
 
@@ -155,8 +155,17 @@ async fn resolve(host: String, port: u16) -> io::Result<Vec<SocketAddr>> {
 /// # std::io::Result::Ok(()) }).unwrap();
 /// ```
 pub async fn lookup_addr(addr: SocketAddr) -> io::Result<(String, String)> {
-    let names = blocking::run(Class::Lookup, move || sys::socket::name_of(&addr.into())).await;
+    let names = ask_resolver(move || sys::socket::name_of(&addr.into())).await;
     names.map_err(|error| naming(&addr.ip().to_string(), error))
+}
+
+/// A resolver that can open no file or socket answers that the name is unknown. A caller would
+/// believe that, so a failure is put down to the lack of descriptors if there is one.
+async fn ask_resolver<T: Send + 'static>(
+    lookup: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    let explain = |error| sys::socket::exhaustion().unwrap_or(error);
+    blocking::run(Class::Lookup, move || lookup().map_err(explain)).await
 }
 
 fn naming(host: &str, error: io::Error) -> io::Error {

@@ -120,6 +120,11 @@ pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
     error.raw_os_error().is_some_and(|code| super::os::EXHAUSTION.contains(&code))
 }
 
+/// The error that making a socket gives now, if it is of that kind.
+pub(crate) fn exhaustion() -> Option<io::Error> {
+    Socket::new(socket2::Domain::IPV4, socket2::Type::DGRAM, None).err().filter(is_exhaustion)
+}
+
 /// A connection that has ended altogether counts as shut down.
 pub(crate) fn shut_down_writing(socket: &Socket) -> io::Result<()> {
     match socket.shutdown(std::net::Shutdown::Write) {

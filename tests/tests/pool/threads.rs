@@ -84,7 +84,7 @@ fn with_no_thread_at_all_a_job_fails_and_a_later_one_may_succeed() {
             let error = task::spawn_blocking(|| ()).await.unwrap_err();
             assert!(error.to_string().contains("could not start a pool thread"), "{error}");
             let error = uvrt::net::lookup_host("host.invalid:1").await.err().unwrap();
-            assert_eq!(error.kind(), ErrorKind::WouldBlock);
+            assert_eq!(error.kind(), ErrorKind::QuotaExceeded);
             THREADS_REFUSED.store(false, SeqCst);
             run_together(2).await;
         });

@@ -67,6 +67,10 @@ impl Member {
                 }
                 Err(error) => drop(report.send(Err(error))),
             }
+        });
+        let thread = thread.map_err(|error| {
+            let message = format!("could not start a thread for loop {index}: {error}");
+            io::Error::new(io::ErrorKind::QuotaExceeded, message)
         })?;
         let panicked = |_| io::Error::other(format!("loop {index} of the cluster failed to start"));
         let (remote, keeper) = started.recv().map_err(panicked)??;

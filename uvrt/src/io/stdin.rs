@@ -18,6 +18,7 @@ use crate::event_loop::waiters::Waiters;
 use crate::sys::file as sys;
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::Mutex;
+use crate::sys::threads;
 
 static INPUT: PerProcess<Input> = PerProcess::new(Input::default);
 
@@ -56,7 +57,11 @@ impl Input {
     fn start_thread(&'static self) -> io::Result<Sender<usize>> {
         let (sender, requests) = mpsc::channel();
         let serve = || requests.into_iter().for_each(|wanted| self.fetch(wanted));
-        thread::Builder::new().name("uvrt-stdin".into()).spawn(serve).map(|_| sender)
+        thread::Builder::new()
+            .name("uvrt-stdin".into())
+            .spawn(serve)
+            .map_err(threads::refused("stdin"))?;
+        Ok(sender)
     }
 
     fn fetch(&self, wanted: usize) {

@@ -14,6 +14,7 @@ use crate::event_loop::tasks::{Id, Runnable, TaskInfo, running};
 use crate::event_loop::{LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::atomic::AtomicUsize;
+use crate::sys::threads;
 use queue::{Lane, Ticket};
 use workers::{Pool, Work};
 
@@ -95,7 +96,7 @@ impl Work for Job {
 /// Makes sure that there is a thread, after which [`submit`] cannot fail.
 #[inline]
 pub(crate) fn start() -> io::Result<()> {
-    POOL.get().start()
+    POOL.get().start().map_err(threads::refused("pool"))
 }
 
 pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<Arc<Shared>>) {

@@ -13,6 +13,7 @@ pub(crate) mod socket;
 pub(crate) mod sync;
 #[cfg(unix)]
 pub(crate) mod terminal;
+pub(crate) mod threads;
 pub(crate) mod watch;
 
 #[cfg(unix)]

@@ -99,7 +99,7 @@ impl fmt::Display for JoinError {
         write!(f, "task {} ", self.id)?;
         match self.cause.as_deref() {
             None => f.write_str("was cancelled"),
-            Some(Failure::NoThread(error)) => write!(f, "could not start a pool thread: {error}"),
+            Some(Failure::NoThread(error)) => error.fmt(f),
             Some(Failure::Panic(payload, _)) => {
                 let payload = payload.lock();
                 let text = payload.downcast_ref::<&str>().copied();

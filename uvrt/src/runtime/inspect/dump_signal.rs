@@ -10,6 +10,7 @@ use crate::runtime::Remote;
 use crate::sys::fork::PerProcess;
 use crate::sys::signal::doorbell::BlockingListener;
 use crate::sys::sync::Mutex;
+use crate::sys::threads;
 
 const SIGNALS: [(&str, c_int); 7] = [
     ("USR1", libc::SIGUSR1),
@@ -29,7 +30,8 @@ pub(super) fn apply() -> io::Result<()> {
     let mut is_listening = IS_LISTENING.get().lock();
     if !*is_listening {
         let listener = BlockingListener::new(signal)?;
-        thread::Builder::new().name("uvrt-dump".into()).spawn(|| serve(listener))?;
+        let started = thread::Builder::new().name("uvrt-dump".into()).spawn(|| serve(listener));
+        started.map_err(threads::refused("dump"))?;
         *is_listening = true;
     }
     Ok(())

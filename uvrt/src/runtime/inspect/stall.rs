@@ -11,6 +11,7 @@ use crate::event_loop::observer::Work;
 use crate::event_loop::tasks::Id;
 use crate::event_loop::{Core, Origin, Phase};
 use crate::sys::sync::Mutex;
+use crate::sys::threads;
 
 /// A task poll or callback that is holding its loop.
 #[derive(Clone, Debug)]
@@ -94,7 +95,7 @@ impl Watch {
         let (alive, ended) = mpsc::channel();
         let watch = Self { board: Arc::default(), _alive: alive };
         let board = watch.board.clone();
-        thread::Builder::new().name("uvrt-watchdog".into()).spawn(move || {
+        let started = thread::Builder::new().name("uvrt-watchdog".into()).spawn(move || {
             loop {
                 let latest = board.latest.lock();
                 let (activity, running) = (latest.clone(), board.running.load(Acquire));
@@ -105,7 +106,8 @@ impl Watch {
                     return;
                 }
             }
-        })?;
+        });
+        started.map_err(threads::refused("watchdog"))?;
         Ok(watch)
     }
 

@@ -112,3 +112,18 @@ fn a_slow_job_held_back_by_its_cap_runs_when_there_is_room() {
         [(); 2].map(|()| rig.submit(|| ())).iter().for_each(Thread::wait);
     });
 }
+
+#[test]
+fn a_worker_that_turns_out_not_to_be_ending_calls_another() {
+    check(2, || {
+        let (rig, gate) = (Rig::new(2, 2), Thread::default());
+        let key = gate.clone();
+        let first = rig.submit(move || {
+            rig.pool.expect_worker();
+            rig.pool.stop_expecting_worker();
+            gate.wait();
+        });
+        rig.submit(move || key.unpark());
+        first.wait();
+    });
+}

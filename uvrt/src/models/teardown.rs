@@ -9,6 +9,8 @@ use loom::thread::{ThreadId, current};
 use super::{check, sleepy_loop};
 use crate::RunMode;
 use crate::handle::Async;
+use crate::sys::sync::atomic::AtomicU8;
+use crate::sys::sync::atomic::Ordering::Relaxed;
 use crate::sys::sync::thread;
 use crate::task::AbortHandle;
 
@@ -40,7 +42,13 @@ fn parked_task_is_dropped_at_home(meddle: fn(Waker, AbortHandle)) {
     event_loop.run(RunMode::NoWait);
     let (waker, abort) = (take.try_recv().unwrap(), task.abort_handle());
     drop(task);
-    let meddler = thread::spawn(move || meddle(waker, abort));
+    // loom reorders only steps that it sees conflict, and it cannot see the task's state.
+    let [ours, theirs] = [&Arc::new(AtomicU8::new(0)); 2].map(Arc::clone);
+    let meddler = thread::spawn(move || {
+        theirs.fetch_add(1, Relaxed);
+        meddle(waker, abort);
+    });
+    ours.fetch_add(1, Relaxed);
     drop(event_loop);
     assert_eq!(witness.drops(), [current().id()]);
     meddler.join().unwrap();

@@ -42,6 +42,18 @@ async fn create_write_sync_rename_read_truncate_and_remove() {
 }
 
 #[uvrt::test]
+async fn a_result_that_beats_the_end_of_its_poll_waits_for_the_poll_phase() {
+    let dir = scratch();
+    let path = dir.path().join("made");
+    let mut call = std::pin::pin!(fs::create_dir(&path));
+    assert!(futures_lite::future::poll_once(&mut call).await.is_none());
+    crate::eventually(|| path.exists());
+    std::thread::sleep(Duration::from_millis(20));
+    call.await.unwrap();
+    assert_eq!(Phase::current(), Some(Phase::Poll));
+}
+
+#[uvrt::test]
 async fn a_write_that_is_done_is_in_the_file_without_a_flush() {
     let dir = scratch();
     let path = dir.path().join("file");

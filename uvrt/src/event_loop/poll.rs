@@ -24,6 +24,8 @@ pub(crate) struct PollState {
     events: RefCell<Events>,
     /// Taken from the inbox and not yet delivered.
     mail: RefCell<VecDeque<Message>>,
+    /// How often the inbox has been emptied.
+    collections: Cell<u64>,
     /// The bell announced async handles, and they have not all had their turn.
     asyncs_due: Cell<bool>,
     spin: Cell<Spin>,
@@ -37,6 +39,7 @@ impl PollState {
             poller: RefCell::new(Some(poller)),
             events: RefCell::new(Events::new()),
             mail: RefCell::default(),
+            collections: Cell::new(0),
             asyncs_due: Cell::new(false),
             spin: Cell::default(),
             embedded: Cell::new(false),
@@ -231,6 +234,7 @@ impl Core {
             self.poll.asyncs_due.set(true);
         }
         if reasons.has(Reason::Mail) {
+            self.poll.collections.set(self.poll.collections.get() + 1);
             self.shared.inbox.move_into(&mut self.poll.mail.borrow_mut());
         }
         self.deliver_mail();
@@ -238,6 +242,11 @@ impl Core {
             self.run_asyncs();
             self.poll.asyncs_due.set(false);
         }
+    }
+
+    /// Changes whenever a poll phase takes in what other threads have sent.
+    pub(crate) fn mail_round(&self) -> (super::LoopId, u64) {
+        (self.id(), self.poll.collections.get())
     }
 
     pub(crate) fn deliver_mail(&self) {

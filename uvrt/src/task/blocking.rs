@@ -4,12 +4,13 @@ use std::io;
 use std::panic::{Location, resume_unwind};
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 
 pub(crate) use super::sequence::Sequence;
-use super::{JoinHandle, raw};
-use crate::event_loop::current;
-use crate::event_loop::tasks::Runnable;
+use super::{Id, JoinHandle, raw};
+use crate::event_loop::shared::Message;
+use crate::event_loop::tasks::{Runnable, running};
+use crate::event_loop::{Core, LoopId, current};
 use crate::pool;
 pub(crate) use crate::pool::Class;
 
@@ -22,13 +23,23 @@ pub(crate) struct Blocking<T> {
     result: JoinHandle<T>,
     class: Class,
     sequence: Option<Arc<Sequence>>,
+    submitted_in: Option<(LoopId, u64)>,
+    /// The task for which a wake has been posted. One is enough, and more would breed more.
+    put_off_for: Option<Id>,
 }
 
 impl<T: Send + 'static> Blocking<T> {
     #[track_caller]
     pub(crate) fn new(class: Class, call: impl FnOnce() -> T + Send + 'static) -> Self {
         let (task, result) = raw::job(None, Location::caller(), call);
-        Self { unsubmitted: Some(task), result, class, sequence: None }
+        Self {
+            unsubmitted: Some(task),
+            result,
+            class,
+            sequence: None,
+            submitted_in: None,
+            put_off_for: None,
+        }
     }
 
     /// A call that starts once the earlier ones of `sequence` have ended. Dropping it cancels it
@@ -57,17 +68,43 @@ pub(crate) async fn run<T: Send + 'static>(
     Blocking::new(class, call).await?
 }
 
+impl<T> Blocking<T> {
+    /// A call that ends while its task is still being polled has that task polled again at once.
+    /// Then this puts the result off to the next poll phase, and says so. A foreign waker is left
+    /// alone: its owner may be blocking the loop until the result comes.
+    fn is_put_off(&mut self, waker: &Waker) -> bool {
+        current::with(|core| {
+            let core = core.filter(|core| self.submitted_in == Some(core.mail_round()))?;
+            let task = running::with_waker(|running| {
+                running.filter(|(_, own)| own.will_wake(waker)).map(|(task, _)| task.id)
+            });
+            let task = task.filter(|_| self.result.is_finished())?;
+            if self.put_off_for != Some(task) {
+                let waker = waker.clone();
+                core.shared.post(Message::Call(Box::new(|_| waker.wake()))).ok()?;
+            }
+            self.put_off_for = Some(task);
+            self.put_off_for
+        })
+        .is_some()
+    }
+}
+
 impl<T> Future for Blocking<T> {
     /// Fails only if the pool can start no thread. The call has not run then, and may be retried.
     type Output = io::Result<T>;
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<T>> {
-        // The waker is in place before the call can end, so it always returns in the poll phase.
+        if self.is_put_off(cx.waker()) {
+            return Poll::Pending;
+        }
+        // The waker is in place before the call can end, so it returns in the poll phase.
         let result = Pin::new(&mut self.result).poll(cx);
         if self.unsubmitted.is_some() {
             pool::start()?;
         }
         if let Some(task) = self.unsubmitted.take() {
+            self.submitted_in = current::with(|core| core.map(Core::mail_round));
             match &self.sequence {
                 Some(sequence) => sequence.submit(task, self.class, current::ambient()),
                 None => pool::submit(task, self.class, current::ambient()),

@@ -34,7 +34,7 @@ const PARTS: [(&str, usize, Work); 6] = [
     ("timers", 200, |seed, _| parts::timers(seed).boxed_local()),
     ("files", 3, |seed, folder| parts::file(seed, folder.join(seed.to_string())).boxed_local()),
     ("children", 2, |seed, _| parts::child(seed).boxed_local()),
-    ("wakes", 1, |_, _| parts::wakes().boxed_local()),
+    ("wakes", 8, |_, _| parts::wakes().boxed_local()),
     ("loops", 1, |seed, _| parts::short_lived_loop(seed).boxed_local()),
 ];
 

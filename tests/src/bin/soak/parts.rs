@@ -68,7 +68,7 @@ pub async fn wakes() -> io::Result<()> {
             let _ = pong.send(remote.block_on(async move { number + 1 }).ok());
         }
     });
-    for number in 0..10 {
+    for number in 0..5 {
         ping.send(number).map_err(io::Error::other)?;
         ensure(pongs.recv().await == Some(Some(number + 1)), "an answer was lost")?;
     }

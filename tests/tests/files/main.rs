@@ -20,6 +20,7 @@ use std::path::PathBuf;
 use futures_lite::future;
 use tempfile::TempDir;
 use uvrt::fs::File;
+use uvrt_tests::support::eventually;
 
 /// A directory on the build's file system. `/tmp` may be a tmpfs, which refuses cached reads.
 fn scratch() -> TempDir {
@@ -62,14 +63,4 @@ fn is_nonblocking(descriptor: impl AsFd) -> bool {
 
 fn closes_on_exec(descriptor: impl AsFd) -> bool {
     rustix::io::fcntl_getfd(descriptor).unwrap().contains(rustix::io::FdFlags::CLOEXEC)
-}
-
-/// Waits for something that another thread is about to bring about.
-#[track_caller]
-fn eventually(mut condition: impl FnMut() -> bool) {
-    let started = std::time::Instant::now();
-    while !condition() {
-        assert!(started.elapsed() < uvrt_tests::support::TIME_LIMIT, "it never happened");
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
 }

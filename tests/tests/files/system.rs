@@ -5,22 +5,12 @@ use std::io::{ErrorKind, SeekFrom};
 use std::rc::Rc;
 
 use futures_lite::future;
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use tempfile::TempDir;
 use uvrt::fs::{self, File};
 use uvrt::prelude::*;
-use uvrt_tests::support::Child;
+use uvrt_tests::support::{Child, refuse_calls};
 
 use crate::{cancel, file_in, file_with, pattern};
-
-/// Makes `preadv2` return `-errno` on this thread and on those that it starts.
-fn answer_cached_reads_with(errno: i32) {
-    let rules = [(libc::SYS_preadv2, Vec::new())].into();
-    let machine = std::env::consts::ARCH.try_into().unwrap();
-    let answer = SeccompAction::Errno(errno as u32);
-    let filter = SeccompFilter::new(rules, SeccompAction::Allow, answer, machine).unwrap();
-    seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
-}
 
 /// Asks the kernel itself, since not every file system has them.
 fn has_cached_reads(file: &File) -> bool {
@@ -107,7 +97,7 @@ fn reads_work_on_a_file_system_that_refuses_cached_ones() {
 fn reads_work_when_cached_ones_are_missing_forbidden_or_wrongly_empty() {
     for errno in [libc::ENOSYS, libc::EPERM, libc::EOPNOTSUPP, libc::EINVAL, libc::EAGAIN, 0] {
         Child::new().case(errno).run(|| {
-            answer_cached_reads_with(errno);
+            refuse_calls(&[libc::SYS_preadv2], errno);
             let (file, _, _dir) = file_with(pattern(100_000));
             uvrt::block_on(reads_through_the_pool(file, &pattern(100_000)));
         });

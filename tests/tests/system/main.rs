@@ -13,12 +13,11 @@ mod watching;
 mod watching_inotify;
 
 use std::process::Stdio;
-use std::thread;
 use std::time::{Duration, Instant};
 
 use futures_lite::future::poll_once;
 use uvrt::process::Command;
-use uvrt_tests::support::TIME_LIMIT;
+use uvrt_tests::support::{TIME_LIMIT, eventually};
 
 /// Runs `future` on a loop of its own, and fails if it hangs.
 fn run<T>(future: impl Future<Output = T>) -> T {
@@ -32,15 +31,6 @@ fn run<T>(future: impl Future<Output = T>) -> T {
 /// Polls `future` once, expects it to wait, and drops it.
 async fn abandon(future: impl Future) {
     assert!(poll_once(future).await.is_none(), "the future was ready");
-}
-
-#[track_caller]
-fn eventually(mut holds: impl FnMut() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < TIME_LIMIT / 2, "it never came true");
-        thread::sleep(Duration::from_millis(2));
-    }
 }
 
 fn sh(script: &str) -> Command {

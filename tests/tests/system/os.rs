@@ -85,21 +85,7 @@ pub fn in_fork(body: impl FnOnce()) -> ExitStatus {
 /// Has `pidfd_open` fail with `errno` on this thread and those that it starts, as a sandbox would.
 #[cfg(target_os = "linux")]
 pub fn refuse_pidfd_open(errno: c_int) {
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_K, BPF_LD, BPF_RET, BPF_W};
-    let step = |code: u32, k, jf| libc::sock_filter { code: code as u16, jt: 0, jf, k };
-    let mut steps = [
-        step(BPF_LD | BPF_W | BPF_ABS, mem::offset_of!(libc::seccomp_data, nr) as u32, 0),
-        step(BPF_JMP | BPF_JEQ | BPF_K, libc::SYS_pidfd_open as u32, 1),
-        step(BPF_RET | BPF_K, libc::SECCOMP_RET_ERRNO | errno as u32, 0),
-        step(BPF_RET | BPF_K, libc::SECCOMP_RET_ALLOW, 0),
-    ];
-    let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
-    // SAFETY: the kernel copies the filter, which outlives the call.
-    unsafe {
-        assert_eq!(libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize), 0);
-        let mode = libc::SECCOMP_MODE_FILTER as usize;
-        assert_eq!(libc::prctl(libc::PR_SET_SECCOMP, mode, &filter), 0);
-    }
+    uvrt_tests::support::refuse_calls(&[libc::SYS_pidfd_open], errno);
 }
 
 /// Root may read anything, so it becomes somebody else.

@@ -44,7 +44,10 @@ fn tokio_drives_a_guest_loop() {
         let (guest, order) = (Loop::new().unwrap(), Order::new());
         let _open = keep_open(&guest);
         let drive = async {
-            let fd = tokio::io::unix::AsyncFd::new(guest.backend_fd().unwrap()).unwrap();
+            let fd = guest.backend_fd().unwrap();
+            #[allow(unsafe_code)]
+            // SAFETY: it owns the descriptor, which nothing else closes or replaces.
+            let fd = unsafe { tokio::io::unix::AsyncFd::register(fd) }.unwrap();
             let (mut seen, mut steps) = (Vec::new(), 0);
             while seen.len() < EVENTS.len() {
                 let limit = guest.backend_timeout().unwrap_or(Duration::MAX);

@@ -56,6 +56,7 @@ impl Core {
         }
     }
 
+    #[inline(never)]
     fn report_closes(&self) {
         self.closing.batch.borrow_mut().append(&mut self.closing.next.borrow_mut());
         loop {

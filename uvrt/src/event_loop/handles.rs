@@ -220,6 +220,7 @@ impl Core {
     #[inline]
     pub(super) fn run_woken_by(&self, wake: impl FnOnce()) {
         let earlier = self.handles.woken.borrow().len();
+        self.poll.delivered.set(self.poll.delivered.get().wrapping_add(1));
         self.observe(Event::Delivery);
         wake();
         self.drain();

@@ -69,14 +69,13 @@ impl Roster {
 
     #[inline]
     fn close_gaps(&self) {
-        let mut seats = self.seats.borrow_mut();
-        if seats.len() > 2 * self.present.get() && !self.in_pass.get() {
-            seats.retain(|(_, handle)| handle.is_some());
+        if self.seats.borrow().len() > 2 * self.present.get() && !self.in_pass.get() {
+            self.seats.borrow_mut().retain(|(_, handle)| handle.is_some());
         }
     }
 
     /// Fires the handles that had joined when it began and have not left by their turn.
-    #[inline]
+    #[inline(never)]
     fn pass<I: Iterator<Item = usize>>(&self, order: impl FnOnce(usize) -> I) {
         self.in_pass.set(true);
         let _end = Defer(|| {

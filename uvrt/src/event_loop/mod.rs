@@ -172,7 +172,7 @@ impl Core {
     }
 
     #[inline]
-    fn call_alone(&self, origin: Origin, callback: impl FnOnce()) {
+    pub(crate) fn call_alone(&self, origin: Origin, callback: impl FnOnce()) {
         if self.is_open() {
             let _end = self.begin(Work::Callback(origin));
             callback();

@@ -52,6 +52,7 @@ impl Core {
     }
 
     /// Writers that are queued meanwhile wait for the next pass.
+    #[inline(never)]
     fn pending_pass(&self) {
         let due = self.pending.borrow().len();
         for _ in 0..due {

@@ -28,7 +28,9 @@ pub(crate) struct PollState {
     collections: Cell<u64>,
     /// The bell announced async handles, and they have not all had their turn.
     asyncs_due: Cell<bool>,
-    spin: Cell<Spin>,
+    spin: RefCell<Spin>,
+    /// Events and messages, ever.
+    pub(super) delivered: Cell<usize>,
     /// Another loop waits on the poller's descriptor.
     embedded: Cell<bool>,
 }
@@ -41,7 +43,8 @@ impl PollState {
             mail: RefCell::default(),
             collections: Cell::new(0),
             asyncs_due: Cell::new(false),
-            spin: Cell::default(),
+            spin: RefCell::default(),
+            delivered: Cell::new(0),
             embedded: Cell::new(false),
         }
     }
@@ -114,9 +117,9 @@ impl Core {
         !self.sources.is_empty() || self.poll.embedded.get()
     }
 
+    #[inline(never)]
     fn sleep_until_something_happens(&self) {
         let clock = &self.shared.clock;
-        self.run_queue.trim();
         loop {
             if clock.is_paused() {
                 if self.poll_without_sleeping() || self.skip_to_next_timer() {
@@ -181,10 +184,8 @@ impl Core {
 
     fn spin(&self, timeout: Timeout, found: impl FnMut() -> bool) -> bool {
         let limit = if let Timeout::Until(deadline) = timeout { Some(deadline) } else { None };
-        let mut spin = self.poll.spin.get();
-        let hit = self.shared.spins.load(Relaxed) && spin.is_due() && spin.run(limit, found);
-        self.poll.spin.set(spin);
-        hit
+        let (mut spin, delivered) = (self.poll.spin.borrow_mut(), self.poll.delivered.get());
+        self.shared.spins.load(Relaxed) && spin.is_due() && spin.run(limit, delivered, found)
     }
 
     /// Says whether it fetched any event.
@@ -220,15 +221,15 @@ impl Core {
         let any =
             self.shared.bell.has_rung() || self.poll.has_leftovers() || self.handles.any_woken();
         if any {
-            self.timers.forget_now();
             self.answer_bell();
-            self.fire_woken_handles(0);
         }
         any
     }
 
     /// Pool results come before async handles, as in libuv.
+    #[inline(never)]
     fn answer_bell(&self) {
+        self.timers.forget_now();
         let reasons = self.shared.bell.answer();
         if reasons.has(Reason::Async) {
             self.poll.asyncs_due.set(true);
@@ -242,6 +243,7 @@ impl Core {
             self.run_asyncs();
             self.poll.asyncs_due.set(false);
         }
+        self.fire_woken_handles(0);
     }
 
     /// Changes whenever a poll phase takes in what other threads have sent.

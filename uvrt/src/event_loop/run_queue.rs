@@ -11,6 +11,7 @@ use super::observer::Work;
 use super::tasks::Runnable;
 use super::{Callback, Core};
 
+/// The room that a burst took beyond this many tasks is given back.
 const KEPT_ROOM: usize = 1 << 14;
 
 pub(crate) struct RunQueue {
@@ -77,11 +78,6 @@ impl RunQueue {
         self.has_ready() && !(self.ticks.borrow().is_empty() && self.microtasks.borrow().is_empty())
     }
 
-    /// Gives back the room that a burst took. For when the loop is about to sleep.
-    pub(super) fn trim(&self) {
-        self.ready.borrow_mut().shrink_to(KEPT_ROOM);
-    }
-
     /// Removes every task, ready or deferred, and drops the microtasks.
     pub(super) fn take_tasks(&self) -> Vec<Runnable> {
         let tasks = self.deferred.take().into_iter().chain(self.ready.take().into_iter().flatten());
@@ -126,8 +122,12 @@ impl Core {
             }
             self.run_ready(&mut spent);
             if queue.ticks.borrow().is_empty() {
-                return queue.stirred.set(false);
+                break;
             }
+        }
+        queue.stirred.set(false);
+        if queue.ready.borrow().capacity() > KEPT_ROOM {
+            queue.ready.borrow_mut().shrink_to(KEPT_ROOM);
         }
     }
 

@@ -11,12 +11,13 @@ use super::tasks::TaskRef;
 pub(crate) use super::wheel::TimerKey;
 use super::wheel::Wheel;
 use super::{Core, Phase};
-use crate::sys::prefetch::prefetch;
 
 /// A timer shorter than this gets a wake-up of its own.
 const SHORT: Duration = Duration::from_millis(10);
 /// Longer ones share wake-ups this far apart: one for each would cost many times the CPU.
 const SPACING: Duration = Duration::from_millis(2);
+
+const PREFETCH: usize = 32;
 
 /// When a timer is due, and whether it was set for a short time.
 #[derive(Clone, Copy, Debug)]
@@ -128,14 +129,17 @@ impl Core {
     }
 
     /// All are collected first, so a timer that a callback starts waits for the next pass.
+    #[inline(never)]
     fn fire_due_timers(&self) {
         let now = self.cached_now();
         if !self.timers.any_due(now) {
             return;
         }
         self.timers.spaced_until.set(now.after(SPACING));
-        loop {
-            self.prefetch_due_timers();
+        for fired in 0usize.. {
+            if fired % PREFETCH == 0 {
+                self.prefetch_due_tasks();
+            }
             let Some(target) = self.timers.wheel.borrow_mut().fire_next().map(mem::take) else {
                 return;
             };
@@ -144,14 +148,15 @@ impl Core {
     }
 
     /// Timers fire in an order that has nothing to do with where they are in memory, so among many
-    /// each would wait for three cache misses in a row: the timer, the registry and the task.
-    #[inline]
-    fn prefetch_due_timers(&self) {
+    /// each would wait for three cache misses: the timer, the registry and the task. Here the
+    /// misses of a batch overlap.
+    fn prefetch_due_tasks(&self) {
+        let mut slots = [None; PREFETCH];
         let wheel = self.timers.wheel.borrow();
-        let Some(timer) = wheel.collected(16) else { return };
-        prefetch(timer);
-        if let Some(slot) = wheel.collected(8).and_then(Target::task_slot) {
-            self.tasks.with_parked(slot, TaskRef::prefetch);
-        }
+        slots.iter_mut().zip(wheel.collected()).for_each(|(slot, timer)| *slot = timer.task_slot());
+        slots
+            .into_iter()
+            .flatten()
+            .for_each(|slot| self.tasks.with_parked(slot, TaskRef::prefetch));
     }
 }

@@ -149,10 +149,9 @@ impl<T: Default> Wheel<T> {
         waiting.map(|timer| (timer.deadline, &mut timer.target))
     }
 
-    /// The target that is `ahead` places down the list of collected timers, without reading it.
-    #[inline]
-    pub(super) fn collected(&self, ahead: usize) -> Option<&T> {
-        Some(&self.timers[self.due.get(ahead)?.key as usize].target)
+    /// The targets of the collected timers, in order.
+    pub(super) fn collected(&self) -> impl Iterator<Item = &T> {
+        self.due.iter().map(|ticket| &self.timers[ticket.key as usize].target)
     }
 
     /// No timer is due before this. It is exact unless the earliest of a slot was removed.

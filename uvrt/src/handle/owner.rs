@@ -78,6 +78,8 @@ impl<F: ?Sized> Slot<F> {
     pub(super) fn call(&self, state: &HandleState, with: impl FnOnce(&mut F)) {
         let Some(callback) = self.0.borrow().clone() else { return };
         // The loop does not nest, so nothing else has borrowed it.
-        state.call(move || with(&mut callback.borrow_mut()));
+        state.core.call_alone(state.origin.get(), || with(&mut callback.borrow_mut()));
+        drop(callback);
+        state.core.drain();
     }
 }

@@ -25,6 +25,8 @@ const STACK_SIZE: usize = 8 << 20;
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 /// How often a full pool is checked for being stuck.
 const CHECK_EVERY: Duration = Duration::from_millis(1);
+/// The threads double while jobs are slow, and are multiplied by this while none ends at all.
+const GROWTH_WHEN_STUCK: usize = 8;
 
 pub(super) trait Work: Send + 'static {
     /// What is remembered of it while it runs.
@@ -56,7 +58,7 @@ struct State<J: Work> {
     parked: Vec<Arc<Sleeper>>,
     /// Taken by the one worker that is spinning.
     spin: Option<Spin>,
-    jobs_started: usize,
+    jobs_ended: usize,
     monitor: Monitor,
 }
 
@@ -116,7 +118,7 @@ impl<J: Work> Pool<J> {
             searching: 0,
             parked: Vec::new(),
             spin: Some(Spin::default()),
-            jobs_started: 0,
+            jobs_ended: 0,
             monitor: Monitor::Absent,
         };
         let (has_thread, has_work, ending) = Default::default();
@@ -229,8 +231,9 @@ impl<J: Work> Pool<J> {
                 state = self.run(state, job, lane);
             } else if let Some(mut spin) = state.spin.take_if(|spin| may_spin && spin.is_due()) {
                 self.has_work.store(false, Relaxed);
+                let served = state.jobs_ended;
                 drop(state);
-                may_spin = spin.run(None, || self.has_work.load(Relaxed));
+                may_spin = spin.run(None, served, || self.has_work.load(Relaxed));
                 state = self.state.lock();
                 state.spin = Some(spin);
             } else {
@@ -242,13 +245,13 @@ impl<J: Work> Pool<J> {
 
     fn run(&'static self, mut state: Locked<'_, J>, job: J, lane: Lane) -> Locked<'static, J> {
         state.searching -= 1;
-        state.jobs_started = state.jobs_started.wrapping_add(1);
         let place = state.running.insert(job.note());
         self.call_for_help(state);
         job.run();
         let mut state = self.state.lock();
         state.running.remove(place);
         state.queue.finish(lane);
+        state.jobs_ended = state.jobs_ended.wrapping_add(1);
         state.searching += 1;
         if IS_ENDING.replace(false) {
             self.ending.fetch_sub(1, Relaxed);
@@ -295,21 +298,26 @@ impl<J: Work> Pool<J> {
         }
     }
 
-    /// While jobs wait, doubles the threads whenever fewer jobs have started than there are threads.
+    /// While jobs wait, adds threads whenever fewer jobs have ended than there are threads.
     fn monitor(&'static self) {
         let sleeper = Sleeper::new();
+        let (mut checked_at, mut ended_before) = (now(), self.state.lock().jobs_ended);
         loop {
-            let started_before = self.state.lock().jobs_started;
-            thread::sleep(CHECK_EVERY);
+            // Starting threads may have taken longer than this.
+            thread::sleep(CHECK_EVERY.saturating_sub(now() - checked_at));
             let mut state = self.state.lock();
+            let ended = state.jobs_ended.wrapping_sub(ended_before);
+            (checked_at, ended_before) = (now(), state.jobs_ended);
             let (waiting, room) = (state.queue.runnable(), self.size.max - state.threads);
             if waiting == 0 || room == 0 {
                 state.monitor = Monitor::Parked(sleeper.clone());
                 drop(state);
                 sleeper.sleep(None);
-            } else if state.jobs_started.wrapping_sub(started_before) < state.threads {
+                (checked_at, ended_before) = (now(), self.state.lock().jobs_ended);
+            } else if ended < state.threads {
                 let unserved = waiting.saturating_sub(state.searching + state.parked.len());
-                let count = unserved.min(state.threads).min(room);
+                let factor = if ended == 0 { GROWTH_WHEN_STUCK } else { 2 };
+                let count = unserved.min(state.threads * (factor - 1)).min(room);
                 self.add_workers(state, count);
             }
         }

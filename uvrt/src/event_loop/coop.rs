@@ -28,16 +28,13 @@ pub(crate) fn has_budget() -> bool {
 
 /// Runs `operation` and charges for it if it is ready. With no budget left, the task resumes in
 /// the check phase instead: waking it now would put it ahead of everyone else's I/O.
-#[inline]
+#[inline(always)]
 pub(crate) fn poll<T>(
     cx: &mut Context<'_>,
     operation: impl FnOnce(&mut Context<'_>) -> Poll<T>,
 ) -> Poll<T> {
     if !has_budget() {
-        current::with(|core| match core {
-            Some(core) => _ = core.wake_in_check_phase(cx.waker()),
-            None => cx.waker().wake_by_ref(),
-        });
+        resume_later(cx);
         return Poll::Pending;
     }
     let result = operation(cx);
@@ -45,4 +42,12 @@ pub(crate) fn poll<T>(
         LEFT.set(LEFT.get().map(|left| left.saturating_sub(1)));
     }
     result
+}
+
+#[cold]
+fn resume_later(cx: &Context<'_>) {
+    current::with(|core| match core {
+        Some(core) => _ = core.wake_in_check_phase(cx.waker()),
+        None => cx.waker().wake_by_ref(),
+    });
 }

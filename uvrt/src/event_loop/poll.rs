@@ -4,19 +4,20 @@ use std::cell::{Cell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::clock::Moment;
 use super::hooks::Hook;
 use super::inbox::Reason;
 use super::observer::Event;
 use super::shared::Message;
-use super::spin::Spin;
+use super::spin::{Spin, WINDOW};
 use super::{Core, Phase, RunMode};
 use crate::sys::poller::{Events, Poller, Timeout};
 
 /// Waits in one phase while each fills the batch, as in libuv.
 const MAX_FULL_BATCHES: usize = 48;
+const LEAD_STEP: Duration = Duration::from_micros(2);
 
 pub(crate) struct PollState {
     /// `None` after teardown.
@@ -29,6 +30,7 @@ pub(crate) struct PollState {
     /// The bell announced async handles, and they have not all had their turn.
     asyncs_due: Cell<bool>,
     spin: RefCell<Spin>,
+    alarm_lead: Cell<Duration>,
     /// Events and messages, ever.
     pub(super) delivered: Cell<usize>,
     /// Another loop waits on the poller's descriptor.
@@ -44,6 +46,7 @@ impl PollState {
             collections: Cell::new(0),
             asyncs_due: Cell::new(false),
             spin: RefCell::default(),
+            alarm_lead: Cell::new(WINDOW / 2),
             delivered: Cell::new(0),
             embedded: Cell::new(false),
         }
@@ -128,20 +131,45 @@ impl Core {
                 continue;
             }
             let wake_at = self.timers.next_wake();
-            let timeout = match wake_at {
-                Moment::NEVER => Timeout::Never,
-                _ if wake_at > clock.now() => Timeout::Until(clock.real_time_of(wake_at)),
-                _ if self.timers.any_due(clock.now()) => {
-                    self.poll_without_sleeping();
-                    return;
-                }
-                // The deadline was that of a timer since cancelled.
-                _ => continue,
+            let delivered = match wake_at {
+                Moment::NEVER => self.sleep(Timeout::Never),
+                _ if wake_at > clock.now() => self.sleep_until(wake_at),
+                _ => self.poll_without_sleeping(),
             };
-            if self.sleep(timeout) || wake_at <= clock.now() && self.timers.any_due(clock.now()) {
+            // The deadline may have been that of a timer since cancelled.
+            if delivered
+                || wake_at != Moment::NEVER
+                    && wake_at <= clock.now()
+                    && self.timers.any_due(clock.now())
+            {
                 return;
             }
         }
+    }
+
+    /// Waking up takes tens of microseconds. For a short timer the alarm is set early by about that
+    /// much, as learnt from the last ones, and what is left is spun away.
+    fn sleep_until(&self, wake_at: Moment) -> bool {
+        let (clock, lead) = (&self.shared.clock, &self.poll.alarm_lead);
+        if !(self.timers.is_exact(wake_at) && self.shared.spins.load(Relaxed)) {
+            return self.sleep(Timeout::Until(clock.real_time_of(wake_at)));
+        }
+        let (deadline, alarm) =
+            (clock.real_time_of(wake_at), clock.real_time_of(wake_at) - lead.get());
+        if Instant::now() < alarm {
+            let delivered = self.sleep(Timeout::Until(alarm));
+            match Instant::now() {
+                now if delivered || now < alarm => return delivered,
+                now if now > deadline => lead.set((lead.get() + 3 * LEAD_STEP).min(WINDOW)),
+                _ => lead.set(lead.get().saturating_sub(2 * LEAD_STEP)),
+            }
+        }
+        self.observe(Event::Sleep);
+        let mut fetched = false;
+        while !(fetched || self.shared.bell.has_rung() || Instant::now() >= deadline) {
+            fetched = self.has_descriptors() && self.wait(Timeout::Zero);
+        }
+        self.wake_and_deliver(fetched)
     }
 
     /// With the clock paused and nothing ready: jumps to the next timer if no pool job could end
@@ -177,6 +205,10 @@ impl Core {
             fetched = (timeout != Timeout::Zero || self.has_descriptors()) && self.wait(timeout);
             bell.wake_up();
         }
+        self.wake_and_deliver(fetched)
+    }
+
+    fn wake_and_deliver(&self, fetched: bool) -> bool {
         self.observe(Event::Wake);
         let events = fetched && self.deliver_events();
         self.deliver_wakes() || events
@@ -205,7 +237,7 @@ impl Core {
         for batch in 1.. {
             loop {
                 let Some(event) = self.poll.events.borrow_mut().pop() else { break };
-                delivered |= self.dispatch(event);
+                delivered |= self.dispatch(&event);
             }
             let more = batch < MAX_FULL_BATCHES && self.poll.events.borrow().is_full();
             if !(more && self.wait(Timeout::Zero)) {

@@ -64,7 +64,8 @@ impl<T> Watched<T> {
         poll_fn(move |cx| self.poll_io(side, cx, &mut operation))
     }
 
-    #[inline]
+    // Always inlined: each return after a system call is mispredicted.
+    #[inline(always)]
     pub(crate) fn poll_io<R>(
         &self,
         side: Side,
@@ -88,7 +89,7 @@ impl<T> Watched<T> {
     /// [`Self::poll_io`] for a read of up to `wanted` bytes of a stream. After a short one the next
     /// waits for an event first, which saves a call that would only say "would block". Events are
     /// level-triggered, so a wrong guess loses nothing.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn poll_read(
         &self,
         cx: &mut Context<'_>,
@@ -108,6 +109,7 @@ impl<T> Watched<T> {
     }
 
     /// Runs `operation` now, whatever is known, and remembers if it would block.
+    #[inline(always)]
     pub(crate) fn try_io<R>(
         &self,
         side: Side,

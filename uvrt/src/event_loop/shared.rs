@@ -14,6 +14,7 @@ pub(crate) use super::inbox::Reason;
 use super::inbox::{Bell, Inbox};
 use super::tasks::Runnable;
 use crate::sys::fork::{PerProcess, Process};
+use crate::sys::padded::Padded;
 use crate::sys::poller::Poller;
 use crate::sys::sync::Mutex;
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
@@ -28,10 +29,8 @@ pub(crate) enum Message {
     Call(Box<dyn FnOnce(&Core) + Send>),
 }
 
-/// A cache line to itself, so that loops on different cores do not slow each other's wakes.
-#[derive(Default)]
-#[repr(align(128))]
-struct Shard(Mutex<Vec<Arc<Shared>>>);
+/// Apart, so that loops on different cores do not slow each other's wakes.
+type Shard = Padded<Mutex<Vec<Arc<Shared>>>>;
 
 static DIRECTORY: PerProcess<[Shard; 32]> = PerProcess::new(Default::default);
 
@@ -51,13 +50,13 @@ pub(crate) struct Shared {
     pub(crate) clock: Clock,
     /// Whether the loop, and a pool worker that has served it, may spin before sleeping.
     pub(crate) spins: AtomicBool,
-    pub(crate) jobs: JobCounts,
+    pub(crate) jobs: Padded<JobCounts>,
     /// Surrounds every run of the loop, and every one of its pool jobs.
     pub(crate) context: OnceLock<Context>,
     /// Where the observer keeps what other threads read.
     pub(crate) measurements: OnceLock<Arc<dyn Any + Send + Sync>>,
-    pub(super) bell: Bell,
-    pub(super) inbox: Inbox<Message>,
+    pub(super) bell: Padded<Bell>,
+    pub(super) inbox: Padded<Inbox<Message>>,
     /// Tasks that other threads have spawned and the loop has not seen yet.
     pub(super) arrivals: AtomicUsize,
     /// Weak, so that teardown closes the descriptors whoever still holds this.
@@ -95,11 +94,11 @@ impl Shared {
             process: Process::current(),
             clock: Clock::default(),
             spins: AtomicBool::new(true),
-            jobs: JobCounts::default(),
+            jobs: Padded::default(),
             context: OnceLock::new(),
             measurements: OnceLock::new(),
-            bell: Bell::default(),
-            inbox: Inbox::new(),
+            bell: Padded::default(),
+            inbox: Padded(Inbox::new()),
             arrivals: AtomicUsize::new(0),
             poller: Arc::downgrade(poller),
         }

@@ -17,7 +17,7 @@ use std::task::Waker;
 
 use super::current::{self, LoopGone};
 use super::table::Table;
-use super::waiters::{Taken, Waiters};
+use super::waiters::Waiters;
 use super::{Core, Key, LoopId};
 use crate::sys::about::About;
 use crate::sys::os::RawDescriptor;
@@ -61,12 +61,16 @@ struct Watch {
 }
 
 #[derive(Default)]
-pub(crate) struct Sources(RefCell<Table<Arc<Source>>>);
+pub(crate) struct Sources {
+    table: RefCell<Table<Arc<Source>>>,
+    /// The wakers of one event, between the source's lock and their wake.
+    woken: RefCell<Vec<Waker>>,
+}
 
 impl Sources {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.0.borrow().is_empty()
+        self.table.borrow().is_empty()
     }
 }
 
@@ -138,12 +142,12 @@ impl Source {
         core: &Core,
         side: Side,
     ) -> io::Result<&'a mut Watch> {
-        let key = core.sources.0.borrow().next_key();
+        let key = core.sources.table.borrow().next_key();
         let poller = core.poll.poller().clone();
         let mut watch =
             Watch { home: core.id(), key, poller, interest: NONE, waiters: Default::default() };
         self.set_interest(&mut watch, Side::BOTH.map(|each| each == side))?;
-        core.sources.0.borrow_mut().insert(self.clone());
+        core.sources.table.borrow_mut().insert(self.clone());
         for mut left in
             state.watches.extract_if(.., |old| old.waiters.iter().all(Waiters::is_empty))
         {
@@ -190,8 +194,9 @@ impl Source {
         // gone has no table.
         let _ = self.set_interest(watch, NONE);
         let key = watch.key;
-        let _ =
-            current::on_loop(watch.home, move |core| drop(core.sources.0.borrow_mut().remove(key)));
+        let _ = current::on_loop(watch.home, move |core| {
+            drop(core.sources.table.borrow_mut().remove(key))
+        });
     }
 
     /// Ends the watches of the loops that `pick` chooses, and returns them with their wakers.
@@ -216,61 +221,60 @@ impl Source {
         drop(ended);
     }
 
-    /// Notes `event`, and returns the wakers for it and whether the watch has ended.
+    /// Notes `event`, adds its wakers to `woken`, and says whether the watch has ended.
     #[inline]
-    fn note(&self, home: LoopId, event: Event) -> (Option<[Taken; 2]>, bool) {
+    fn note(&self, home: LoopId, event: &Event, woken: &mut Vec<Waker>) -> bool {
         let mut state = self.state.lock();
         state.conditions = event.conditions;
-        let Some(index) =
-            state.watches.iter().position(|watch| watch.home == home && watch.key.0 == event.key)
-        else {
-            return (None, false);
-        };
+        let is_it = |watch: &Watch| watch.home == home && watch.key.0 == event.key;
+        let Some(index) = state.watches.iter().position(is_it) else { return false };
         let watch = &mut state.watches[index];
-        let (mut wanted, mut awaited) = (watch.interest, false);
-        let woken = Side::BOTH.map(|side| {
+        let mut unwanted = NONE;
+        for side in Side::BOTH {
             let waiters = &mut watch.waiters[side as usize];
-            if !(event.ready[side as usize] && watch.interest[side as usize]) {
-                return Taken::default();
+            if event.ready[side as usize] && watch.interest[side as usize] {
+                // The first event that nobody waits for is forgiven: its reader is often just busy.
+                unwanted[side as usize] = waiters.is_empty() && self.is(side, Hint::Ready);
+                self.set(side, Hint::Ready);
+                waiters.move_into(woken);
             }
-            // The first event that nobody waits for is forgiven: its reader is often just busy.
-            wanted[side as usize] = !(waiters.is_empty() && self.is(side, Hint::Ready));
-            awaited |= !waiters.is_empty();
-            self.set(side, Hint::Ready);
-            waiters.take()
-        });
-        if wanted != watch.interest {
-            // Narrowing a registration cannot fail.
-            let _ = self.set_interest(watch, wanted);
         }
+        unwanted.contains(&true) && self.narrow(&mut state, index, unwanted)
+    }
+
+    #[cold]
+    fn narrow(&self, state: &mut State, index: usize, unwanted: Sides) -> bool {
+        let watch = &mut state.watches[index];
+        let wanted = [0, 1].map(|side| watch.interest[side] && !unwanted[side]);
+        // Narrowing a registration cannot fail.
+        let _ = self.set_interest(watch, wanted);
         if wanted == NONE {
             state.watches.swap_remove(index);
         }
-        (awaited.then_some(woken), wanted == NONE)
+        wanted == NONE
     }
 }
 
 impl Core {
     /// Runs whoever waits for `event`, and says whether anybody did.
     #[inline]
-    pub(super) fn dispatch(&self, event: Event) -> bool {
-        let key = Key(event.key);
-        let Some((woken, ended)) =
-            self.sources.0.borrow().get(key).map(|source| source.note(self.id(), event))
-        else {
-            return false;
-        };
-        if ended {
-            let source = self.sources.0.borrow_mut().remove(key);
+    pub(super) fn dispatch(&self, event: &Event) -> bool {
+        let (key, woken) = (Key(event.key), &self.sources.woken);
+        let note = |source: &Arc<Source>| source.note(self.id(), event, &mut woken.borrow_mut());
+        if self.sources.table.borrow().get(key).is_some_and(note) {
+            let source = self.sources.table.borrow_mut().remove(key);
             drop(source);
         }
-        let Some(woken) = woken else { return false };
-        self.run_woken_by(|| woken.into_iter().for_each(Taken::wake));
-        true
+        let awaited = !woken.borrow().is_empty();
+        if awaited {
+            // Only this function touches the list, and it does not nest.
+            self.run_woken_by(|| woken.borrow_mut().drain(..).for_each(Waker::wake));
+        }
+        awaited
     }
 
     pub(crate) fn for_each_descriptor_wait(&self, mut visit: impl FnMut(&Waker, Side, &About)) {
-        for source in self.sources.0.borrow().values() {
+        for source in self.sources.table.borrow().values() {
             let state = source.state.lock();
             for watch in state.watches.iter().filter(|watch| watch.home == self.id()) {
                 // SAFETY: a descriptor is open while it has a watch, and the lock keeps that.
@@ -286,7 +290,7 @@ impl Core {
 
     /// Deregisters everything and wakes whoever waits, so that they find another loop or fail.
     pub(crate) fn dismiss_sources(&self) {
-        let sources: Vec<_> = self.sources.0.borrow().values().cloned().collect();
+        let sources: Vec<_> = self.sources.table.borrow().values().cloned().collect();
         for source in sources {
             let ended = source.end_watches(&mut source.state.lock(), |home| home == self.id());
             for mut waiters in ended.into_iter().flat_map(|watch| watch.waiters) {

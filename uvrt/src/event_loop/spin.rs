@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use crate::sys::sync;
 
-const WINDOW: Duration = Duration::from_micros(30);
-const MAX_BACK_OFF: u32 = 256;
+/// Long enough for a peer that has to wake up first, in a virtual machine too.
+pub(super) const WINDOW: Duration = Duration::from_micros(80);
+const MAX_BACK_OFF: u32 = 1024;
 /// This many hits in a row halve the back-off.
 const STREAK: u8 = 16;
 /// A spin shorter than this costs no more CPU than the sleep that it saves.
@@ -50,7 +51,7 @@ impl Spin {
             if now - start >= WINDOW {
                 // A late hit means that the thread was preempted, perhaps by the very thread it
                 // was waiting for. That is no reason to spin again.
-                self.back_off = (self.back_off * 2).clamp(1, MAX_BACK_OFF);
+                self.back_off = (self.back_off * 4).clamp(1, MAX_BACK_OFF);
                 (self.skips, self.hits) = (self.back_off, 0);
                 return hit;
             }

@@ -70,7 +70,12 @@ impl Timers {
     /// When a sleeping loop should wake for its timers.
     pub(super) fn next_wake(&self) -> Moment {
         let next = self.next_deadline();
-        if next <= self.exact_until.get() { next } else { next.max(self.spaced_until.get()) }
+        if self.is_exact(next) { next } else { next.max(self.spaced_until.get()) }
+    }
+
+    /// Whether a short timer is due at `moment` or later.
+    pub(super) fn is_exact(&self, moment: Moment) -> bool {
+        moment <= self.exact_until.get()
     }
 
     /// Whether the timers phase would fire anything at `now`.

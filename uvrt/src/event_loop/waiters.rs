@@ -32,7 +32,10 @@ pub(crate) struct Taken(Option<Waker>, Vec<Waker>);
 impl Taken {
     #[inline]
     pub(crate) fn wake(self) {
-        self.0.into_iter().chain(self.1).for_each(Waker::wake);
+        if let Some(first) = self.0 {
+            first.wake();
+            self.1.into_iter().for_each(Waker::wake);
+        }
     }
 }
 
@@ -76,6 +79,14 @@ impl Waiters {
         let pushed_out = self.take();
         self.first = waker.take();
         pushed_out
+    }
+
+    #[inline]
+    pub(super) fn move_into(&mut self, wakers: &mut Vec<Waker>) {
+        wakers.extend(self.first.take());
+        if let Some(crowd) = &mut self.crowd {
+            wakers.append(&mut crowd.wakers);
+        }
     }
 
     #[inline]

@@ -20,11 +20,13 @@ pub(crate) struct WriteQueue {
 }
 
 impl WriteQueue {
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.bytes.len()
     }
 
     /// Whether every byte has been sent and flushed.
+    #[inline]
     pub(crate) fn is_settled(&self) -> bool {
         self.bytes.is_empty() && self.flushed == self.taken
     }
@@ -38,6 +40,7 @@ impl WriteQueue {
     }
 
     /// Returns the value of [`Self::flushed`] at which these bytes will have been sent.
+    #[inline]
     pub(crate) fn push(&mut self, bytes: &[u8]) -> u64 {
         self.bytes.extend(bytes);
         self.taken + self.bytes.len() as u64

@@ -14,6 +14,7 @@ use slab::Slab;
 use super::queue::{Lane, Queue, Ticket};
 use super::size::Size;
 use crate::event_loop::spin::Spin;
+use crate::sys::padded::Padded;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sys::sync::thread::{self, Thread};
@@ -40,13 +41,13 @@ pub(super) trait Work: Send + 'static {
 }
 
 pub(super) struct Pool<J: Work> {
-    state: Mutex<State<J>>,
+    state: Padded<Mutex<State<J>>>,
     size: Size,
     has_thread: AtomicBool,
-    /// Whether a job could run, for the spinner to read without the lock.
-    has_work: AtomicBool,
+    /// Tells the spinner to look at the queue.
+    has_work: Padded<AtomicBool>,
     /// Workers that are delivering a result, and will search next.
-    ending: AtomicUsize,
+    ending: Padded<AtomicUsize>,
 }
 
 struct State<J: Work> {
@@ -122,7 +123,7 @@ impl<J: Work> Pool<J> {
             monitor: Monitor::Absent,
         };
         let (has_thread, has_work, ending) = Default::default();
-        Self { state: Mutex::new(state), size, has_thread, has_work, ending }
+        Self { state: Padded(Mutex::new(state)), size, has_thread, has_work, ending }
     }
 
     #[inline]
@@ -180,13 +181,16 @@ impl<J: Work> Pool<J> {
 
     /// Sees to it that somebody will take the next job, if there is one.
     fn call_for_help(&'static self, mut state: Locked<'_, J>) {
-        let has_work = state.queue.runnable() > 0;
-        // An ending worker leaves that count under the lock, and so will see the queue as it is.
-        let needs_help = has_work && state.searching == 0 && self.ending.load(Relaxed) == 0;
-        if self.has_work.load(Relaxed) != has_work {
-            self.has_work.store(has_work, Relaxed);
+        if state.queue.runnable() == 0 {
+            return;
         }
-        if !needs_help {
+        if state.spin.is_none() {
+            // Unlocked first, since the spinner goes straight for the lock.
+            drop(state);
+            return self.has_work.store(true, Relaxed);
+        }
+        // An ending worker leaves that count under the lock, and so will see the queue as it is.
+        if state.searching > 0 || self.ending.load(Relaxed) > 0 {
             return;
         }
         if let Some(sleeper) = state.parked.pop() {

@@ -49,7 +49,7 @@ impl Builder {
         Self::default()
     }
 
-    /// Whether the loop, and a pool worker that has just served it, look for work for 30 µs before
+    /// Whether the loop, and a pool worker that has just served it, look for work for 80 µs before
     /// they sleep. On by default: it halves a round trip, and stops by itself when it finds nothing.
     pub fn spin(self, spin: bool) -> Self {
         Self { spin, ..self }

@@ -3,6 +3,7 @@
 pub(crate) mod about;
 pub(crate) mod file;
 pub(crate) mod fork;
+pub(crate) mod padded;
 pub(crate) mod poller;
 pub(crate) mod prefetch;
 #[cfg(unix)]

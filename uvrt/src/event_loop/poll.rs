@@ -31,6 +31,7 @@ pub(crate) struct PollState {
     asyncs_due: Cell<bool>,
     spin: RefCell<Spin>,
     alarm_lead: Cell<Duration>,
+    in_step: Cell<bool>,
     /// Events and messages, ever.
     pub(super) delivered: Cell<usize>,
     /// Another loop waits on the poller's descriptor.
@@ -46,6 +47,7 @@ impl PollState {
             collections: Cell::new(0),
             asyncs_due: Cell::new(false),
             spin: RefCell::default(),
+            in_step: Cell::new(false),
             alarm_lead: Cell::new(WINDOW / 2),
             delivered: Cell::new(0),
             embedded: Cell::new(false),
@@ -200,6 +202,7 @@ impl Core {
             fetched = self.has_descriptors() && self.wait(Timeout::Zero);
             fetched || bell.has_rung()
         });
+        self.poll.in_step.set(found && !fetched);
         if !found {
             let timeout = if bell.fall_asleep() { timeout } else { Timeout::Zero };
             fetched = (timeout != Timeout::Zero || self.has_descriptors()) && self.wait(timeout);
@@ -218,6 +221,16 @@ impl Core {
         let limit = if let Timeout::Until(deadline) = timeout { Some(deadline) } else { None };
         let (mut spin, delivered) = (self.poll.spin.borrow_mut(), self.poll.delivered.get());
         self.shared.spins.load(Relaxed) && spin.is_due() && spin.run(limit, delivered, found)
+    }
+
+    /// Whether the last wait was a spin that another thread ended.
+    pub(crate) fn is_in_step(&self) -> bool {
+        self.poll.in_step.get()
+    }
+
+    /// A spinning worker has just been given a job, whose result will come soon.
+    pub(crate) fn join_in_spin(&self) {
+        self.poll.spin.borrow_mut().join_in();
     }
 
     /// Says whether it fetched any event.

@@ -11,12 +11,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::event_loop::tasks::{Id, Runnable, TaskInfo, running};
-use crate::event_loop::{LoopId, Origin, Shared, current};
+use crate::event_loop::{Core, LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::threads;
 use queue::{Lane, Ticket};
-use workers::{Pool, Work};
+use workers::{Afterwards, Pool, Work};
 
 static POOL: PerProcess<Pool<Job>> = PerProcess::new(|| Pool::new(size::Size::from_environment()));
 
@@ -36,6 +36,7 @@ struct Job {
     class: Class,
     submitter: Option<Arc<Shared>>,
     submitted_by: Option<Id>,
+    afterwards: Afterwards,
 }
 
 /// What a dump shows of a job.
@@ -79,8 +80,8 @@ impl Work for Job {
         }
     }
 
-    fn allows_spin(&self) -> bool {
-        self.submitter.as_ref().is_some_and(|submitter| submitter.spins.load(Relaxed))
+    fn afterwards(&self) -> Afterwards {
+        self.afterwards
     }
 
     fn run(self) {
@@ -106,7 +107,15 @@ pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<Arc<Shared>
     let lane = if class == Class::Lookup { Lane::Slow } else { Lane::Fast };
     let note = |job: &Job, ticket: Ticket| job.task.metadata().slot.store(ticket.0, Relaxed);
     let submitted_by = running::with(|task| task.map(|task| task.id));
-    POOL.get().submit(Job { task, class, submitter, submitted_by }, lane, note);
+    let afterwards = match submitter.as_ref().is_some_and(|submitter| submitter.spins.load(Relaxed))
+    {
+        false => Afterwards::Sleep,
+        true if current::with(|core| core.is_some_and(Core::is_in_step)) => Afterwards::Spin,
+        true => Afterwards::SpinIfDue,
+    };
+    if POOL.get().submit(Job { task, class, submitter, submitted_by, afterwards }, lane, note) {
+        current::with(|core| core.map(Core::join_in_spin));
+    }
 }
 
 /// The jobs that a loop has submitted, each with whether it has started.

@@ -2,7 +2,7 @@
 
 use super::queue::Lane;
 use super::size::Size;
-use super::workers::{Pool, Work};
+use super::workers::{Afterwards, Pool, Work};
 use crate::models::check;
 use crate::sys::sync::thread::{self, Thread};
 
@@ -16,8 +16,8 @@ impl Work for Step {
 
     fn note(&self) {}
 
-    fn allows_spin(&self) -> bool {
-        self.spins
+    fn afterwards(&self) -> Afterwards {
+        if self.spins { Afterwards::SpinIfDue } else { Afterwards::Sleep }
     }
 
     fn run(self) {

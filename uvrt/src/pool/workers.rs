@@ -29,13 +29,21 @@ const CHECK_EVERY: Duration = Duration::from_millis(1);
 /// The threads double while jobs are slow, and are multiplied by this while none ends at all.
 const GROWTH_WHEN_STUCK: usize = 8;
 
+/// What a worker does if it finds no next job.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Afterwards {
+    Sleep,
+    SpinIfDue,
+    /// The submitter is spinning for results.
+    Spin,
+}
+
 pub(super) trait Work: Send + 'static {
     /// What is remembered of it while it runs.
     type Note: Copy + Send;
 
     fn note(&self) -> Self::Note;
-    /// Whether the worker may spin afterwards.
-    fn allows_spin(&self) -> bool;
+    fn afterwards(&self) -> Afterwards;
     /// Must not unwind.
     fn run(self);
 }
@@ -118,7 +126,7 @@ impl<J: Work> Pool<J> {
             threads: 0,
             searching: 0,
             parked: Vec::new(),
-            spin: Some(Spin::default()),
+            spin: Some(Spin::persistent()),
             jobs_ended: 0,
             monitor: Monitor::Absent,
         };
@@ -140,12 +148,14 @@ impl<J: Work> Pool<J> {
         Ok(())
     }
 
-    /// `note` sees the job and its ticket before any worker can.
-    pub(super) fn submit(&'static self, job: J, lane: Lane, note: impl FnOnce(&J, Ticket)) {
+    /// `note` sees the job and its ticket before any worker can. Says whether one is spinning.
+    pub(super) fn submit(&'static self, job: J, lane: Lane, note: impl FnOnce(&J, Ticket)) -> bool {
         let mut state = self.state.lock();
         note(&job, state.queue.next_ticket(lane));
         state.queue.push(job, lane);
+        let is_spinning = state.spin.is_none();
         self.call_for_help(state);
+        is_spinning
     }
 
     pub(super) fn withdraw(&self, ticket: Ticket, is_it: impl Fn(&J) -> bool) -> Option<J> {
@@ -231,7 +241,12 @@ impl<J: Work> Pool<J> {
         let mut state = self.state.lock();
         loop {
             if let Some((job, lane)) = state.queue.pop() {
-                may_spin = job.allows_spin();
+                may_spin = job.afterwards() != Afterwards::Sleep;
+                state
+                    .spin
+                    .iter_mut()
+                    .filter(|_| job.afterwards() == Afterwards::Spin)
+                    .for_each(Spin::join_in);
                 state = self.run(state, job, lane);
             } else if let Some(mut spin) = state.spin.take_if(|spin| may_spin && spin.is_due()) {
                 self.has_work.store(false, Relaxed);

@@ -11,19 +11,24 @@ pub(crate) mod coop;
 pub(crate) mod current;
 pub(crate) mod handles;
 pub(crate) mod hooks;
+mod host;
 pub(crate) mod immediates;
 mod inbox;
+mod mail;
 pub(crate) mod observer;
 pub(crate) mod pending;
 mod phase;
 mod poll;
 pub(crate) mod readiness;
 mod run_queue;
+pub(crate) mod running;
 pub(crate) mod shared;
+mod sleep;
 mod sources;
 pub(crate) mod spin;
 mod table;
 pub(crate) mod target;
+pub(crate) mod task_info;
 pub(crate) mod tasks;
 pub(crate) mod timers;
 pub(crate) mod waiters;
@@ -97,6 +102,10 @@ pub(crate) struct Core {
     pub(crate) tasks: tasks::Tasks,
     pub(crate) timers: timers::Timers,
     closing: closing::Closing,
+    /// Another loop waits on the poller's descriptor.
+    embedded: Cell<bool>,
+    mail: mail::Mail,
+    sleep: sleep::Sleep,
     pending: RefCell<pending::Queue>,
     phase: Cell<Option<Phase>>,
     running: Cell<bool>,
@@ -121,6 +130,9 @@ impl Core {
             tasks: Default::default(),
             timers: Default::default(),
             closing: Default::default(),
+            embedded: Cell::new(false),
+            mail: Default::default(),
+            sleep: Default::default(),
             pending: Default::default(),
             phase: Cell::new(None),
             running: Cell::new(false),

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::current::Defer;
-use super::tasks::TaskInfo;
+use super::task_info::TaskInfo;
 use super::{Core, Origin, Phase};
 
 /// User code that the loop runs.

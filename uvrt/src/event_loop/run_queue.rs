@@ -8,7 +8,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use super::observer::Work;
-use super::tasks::Runnable;
+use super::task_info::Runnable;
 use super::{Callback, Core};
 
 /// The room that a burst took beyond this many tasks is given back.

@@ -12,7 +12,7 @@ use super::Core;
 use super::clock::Clock;
 pub(crate) use super::inbox::Reason;
 use super::inbox::{Bell, Inbox};
-use super::tasks::Runnable;
+use super::task_info::Runnable;
 use crate::sys::fork::{PerProcess, Process};
 use crate::sys::padded::Padded;
 use crate::sys::poller::Poller;

@@ -5,7 +5,8 @@
 
 use std::task::Waker;
 
-use super::tasks::{Kind, running};
+use super::running;
+use super::task_info::Kind;
 use super::{Core, Key};
 
 #[derive(Default)]

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::clock::Moment;
 use super::target::Target;
-use super::tasks::TaskRef;
+use super::task_info::TaskRef;
 pub(crate) use super::wheel::TimerKey;
 use super::wheel::Wheel;
 use super::{Core, Phase};

@@ -13,7 +13,7 @@ use super::linger;
 use super::tokio_traits::{tokio_read, tokio_write};
 use crate::Loop;
 use crate::event_loop::pending::{Batch, Writer};
-use crate::event_loop::tasks::Kind;
+use crate::event_loop::task_info::Kind;
 use crate::event_loop::write_queue::{HIGH_WATER_MARK, WriteQueue, copy_of};
 use crate::event_loop::{Core, LoopId, Origin, Shared, current};
 use crate::sys::sync::Mutex;

@@ -10,7 +10,8 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::event_loop::tasks::{Id, Runnable, TaskInfo, running};
+use crate::event_loop::running;
+use crate::event_loop::task_info::{Id, Runnable, TaskInfo};
 use crate::event_loop::{Core, LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::atomic::AtomicUsize;

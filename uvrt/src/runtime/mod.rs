@@ -16,7 +16,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 use crate::event_loop::current::{self, Defer};
-use crate::event_loop::tasks::Kind;
+use crate::event_loop::task_info::Kind;
 use crate::event_loop::{Core, RunMode};
 use crate::task::{JoinHandle, raw};
 pub use builder::Builder;

@@ -5,7 +5,7 @@ use std::panic::Location;
 use std::sync::Arc;
 
 use super::forbid_nesting;
-use crate::event_loop::tasks::Kind;
+use crate::event_loop::task_info::Kind;
 use crate::event_loop::{Core, Shared, current};
 use crate::task::{JoinError, JoinHandle, raw};
 

@@ -8,8 +8,9 @@ use std::task::{Context, Poll, Waker, ready};
 
 pub(crate) use super::sequence::Sequence;
 use super::{Id, JoinHandle, raw};
+use crate::event_loop::running;
 use crate::event_loop::shared::Message;
-use crate::event_loop::tasks::{Runnable, running};
+use crate::event_loop::task_info::Runnable;
 use crate::event_loop::{Core, LoopId, current};
 use crate::pool;
 pub(crate) use crate::pool::Class;

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::{fmt, io};
 
 use super::Id;
-use crate::event_loop::tasks::TaskInfo;
+use crate::event_loop::task_info::TaskInfo;
 use crate::event_loop::{LoopId, Origin, current};
 use crate::sys::sync::Mutex;
 

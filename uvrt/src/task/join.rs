@@ -9,7 +9,7 @@ use async_task::FallibleTask;
 
 use super::raw::Outcome;
 use super::{Id, JoinError};
-use crate::event_loop::tasks::{Kind, TaskInfo, TaskRef};
+use crate::event_loop::task_info::{Kind, TaskInfo, TaskRef};
 use crate::pool;
 
 /// A task's result, as a future. It can be awaited on any thread.

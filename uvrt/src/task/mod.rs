@@ -17,8 +17,9 @@ mod yield_now;
 use std::panic::Location;
 
 use crate::event_loop::current;
-pub use crate::event_loop::tasks::Id;
-use crate::event_loop::tasks::{Kind, running};
+use crate::event_loop::running;
+pub use crate::event_loop::task_info::Id;
+use crate::event_loop::task_info::Kind;
 pub use builder::Builder;
 pub use coop::{consume_budget, unconstrained};
 pub use error::JoinError;

@@ -15,7 +15,9 @@ use futures_lite::future;
 
 use super::{JoinError, JoinHandle};
 use crate::event_loop::current::Defer;
-use crate::event_loop::tasks::{Kind, Runnable, TaskInfo, TaskRef, running, schedule};
+use crate::event_loop::running;
+use crate::event_loop::task_info::{Kind, Runnable, TaskInfo, TaskRef};
+use crate::event_loop::tasks::schedule;
 use crate::event_loop::{Core, Origin, Shared, coop};
 use crate::pool::{self, Class};
 

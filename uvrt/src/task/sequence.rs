@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use super::Id;
 use crate::event_loop::Shared;
-use crate::event_loop::tasks::Runnable;
+use crate::event_loop::task_info::Runnable;
 use crate::pool::{self, Class};
 use crate::sys::sync::Mutex;
 

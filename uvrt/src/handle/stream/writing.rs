@@ -11,7 +11,7 @@ use std::task::{Context, Poll, ready};
 use super::{Duplex, Stream, StreamHandle};
 use crate::event_loop::current::{self, Defer};
 use crate::event_loop::pending::Writer;
-use crate::event_loop::tasks::Kind;
+use crate::event_loop::task_info::Kind;
 use crate::event_loop::write_queue::{HIGH_WATER_MARK, WriteQueue, copy_of};
 use crate::event_loop::{Origin, Stage, coop};
 use crate::io::linger;

@@ -8,8 +8,9 @@ use std::task::Waker;
 
 use super::dump::{Dump, Entry, EntryKind, Wait};
 use crate::event_loop::handles::Resource;
+use crate::event_loop::running;
 use crate::event_loop::target::Target;
-use crate::event_loop::tasks::{Id, Kind, TaskInfo, TaskRef, running};
+use crate::event_loop::task_info::{Id, Kind, TaskInfo, TaskRef};
 use crate::event_loop::{Core, Key};
 use crate::pool::{self, Class, JobNote};
 use crate::sys::poller::Side;

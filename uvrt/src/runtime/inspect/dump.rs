@@ -6,7 +6,7 @@ use std::panic::Location;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::event_loop::tasks::Id;
+use crate::event_loop::task_info::Id;
 
 /// Every live task, handle and request of a loop. Those that keep it alive come first.
 #[derive(Clone, Debug)]

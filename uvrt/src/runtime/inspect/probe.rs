@@ -9,7 +9,7 @@ use super::stall::{Activity, Watch};
 use super::timeline::Timeline;
 use crate::event_loop::Core;
 use crate::event_loop::observer::{Event, Observer, Work};
-use crate::event_loop::tasks::running;
+use crate::event_loop::running;
 
 #[derive(Default)]
 pub(super) struct Probe {

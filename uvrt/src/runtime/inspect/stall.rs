@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use std::{fmt, io, thread};
 
 use crate::event_loop::observer::Work;
-use crate::event_loop::tasks::Id;
+use crate::event_loop::task_info::Id;
 use crate::event_loop::{Core, Origin, Phase};
 use crate::sys::sync::Mutex;
 use crate::sys::threads;

@@ -24,6 +24,7 @@
 //! | `tokio` | tokio's I/O traits on uvrt's streams. It starts no tokio runtime. |
 //! | `tokio-context` | `Builder::tokio_context`, for crates that need tokio's own reactor. |
 //! | `hyper` | A server for axum and tower, and a connector for hyper's client. |
+//! | `hyper-server` | The same without the client, which would compile tokio's runtime in. |
 //! | `tracing` | Spans for phases, task polls, callbacks and pool jobs. |
 #![warn(missing_docs, missing_debug_implementations, unreachable_pub)]
 

@@ -170,6 +170,9 @@ fn echo() -> Vec<Row> {
         row("echo-user-cpu", &[64, 1000], "the same, for long enough to tell user from kernel time")
             .on(both!(tcp::echo).filter(|job| job.0 != TokioMulti))
             .under(load::SATURATING).by(Metric::UserCpu).target(Tokio, 2.0).stretch(10),
+        row("echo-inspected", &[64], "echo with stall reports and metrics on, beside uvrt without them")
+            .with(Uvrt, job!(uvrt, echo_inspected)).with(UvrtPlain, job!(uvrt, tcp::echo))
+            .under(load::SATURATING).target(UvrtPlain, 0.98),
         row("echo-callback", &[64, 1000, 10_000], "the same with Stream handles")
             .with(Uvrt, callbacks::echo).with(Libuv, foreign::libuv_echo)
             .under(load::SATURATING),

@@ -113,6 +113,7 @@ impl Shared {
     }
 
     /// Every loop of the process, oldest first.
+    #[cfg_attr(not(unix), allow(dead_code))]
     pub(crate) fn all() -> Vec<Arc<Self>> {
         let mut all: Vec<_> =
             DIRECTORY.get().iter().flat_map(|shard| shard.0.lock().clone()).collect();

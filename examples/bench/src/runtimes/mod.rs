@@ -30,6 +30,8 @@ use crate::trial::{self, Trial};
 pub enum Runtime {
     Tokio,
     Uvrt,
+    /// The peer of a row on which uvrt has something switched on.
+    UvrtPlain,
     TokioLocal,
     TokioMulti,
     TokioPerCore,

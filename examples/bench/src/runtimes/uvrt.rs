@@ -51,6 +51,13 @@ pub async fn pipelined_batched(trial: Trial) -> Result<Sample> {
     tcp::pipelined(trial, rt::io::Batched::new, tcp::Flush::Never).await
 }
 
+pub async fn echo_inspected(trial: Trial) -> Result<Sample> {
+    let inspector = rt::inspect::Inspector::current();
+    let _metrics = inspector.metrics();
+    inspector.on_stall(std::time::Duration::from_millis(50), |_| {})?;
+    tcp::echo(trial).await
+}
+
 pub async fn immediates(trial: Trial) -> Result<Sample> {
     tasks::side_by_side(trial, rt::node::immediate).await
 }

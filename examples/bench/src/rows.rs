@@ -145,7 +145,7 @@ fn pool() -> Vec<Row> {
     vec![
         row("blocking", &[1], "an empty spawn_blocking, one at a time")
             .on(both!(pool::bursts))
-            .target(Tokio, 25.0),
+            .target(Tokio, 25.0).stretch(5),
         row("blocking-burst", &[100, 1000, 10_000], "an empty spawn_blocking, in bursts of SIZE")
             .on(both!(pool::bursts))
             .target(Tokio, 20.0).judged_at(&[1000]),
@@ -195,7 +195,7 @@ fn streams() -> Vec<Row> {
             .target(Tokio, 1.0),
         row("two-cores", &[128], "a round trip in one of SIZE echo pairs, on both cores")
             .with(Uvrt, job!(uvrt, pairs_on_cluster)).on(tokio!(tcp::pairs)).per_core()
-            .target(TokioMulti, 1.3).stretch(2),
+            .target(TokioMulti, 1.3).stretch(5),
     ]
 }
 
@@ -222,13 +222,13 @@ fn files() -> Vec<Row> {
     vec![
         row("fs-read", &[4096, 1 << 18, 10 << 18], "fs::read of a cached file of SIZE bytes")
             .on(both!(files::read_whole))
-            .target(Tokio, 9.0).judged_at(&[4096]),
+            .target(Tokio, 9.0).judged_at(&[4096]).stretch(4),
         row("file-read", &[256, 16_384, 163_840], "read the next SIZE bytes of a cached File")
             .on(both!(files::read_pieces))
             .target(Tokio, 30.0).judged_at(&[16_384]),
         row("file-write", &[256, 16_384, 163_840], "write the next SIZE bytes of a File")
             .on(both!(files::write_pieces))
-            .target(Tokio, 5.0).judged_at(&[16_384]),
+            .target(Tokio, 5.0).judged_at(&[16_384]).stretch(4),
     ]
 }
 

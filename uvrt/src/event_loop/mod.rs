@@ -144,6 +144,7 @@ impl Core {
     }
 
     /// One iteration.
+    #[inline(always)]
     pub(crate) fn turn(&self, mode: RunMode) {
         let may_sleep = self.may_sleep(mode);
         self.run_pending();

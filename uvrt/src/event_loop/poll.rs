@@ -67,7 +67,7 @@ impl Core {
             || !self.expects_events()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn poll_io(&self, may_sleep: bool) {
         self.enter_phase(Phase::Poll);
         if may_sleep && !self.must_stay_awake() {
@@ -79,7 +79,7 @@ impl Core {
     }
 
     /// Says whether anything was delivered.
-    #[inline]
+    #[inline(always)]
     pub(super) fn poll_without_sleeping(&self) -> bool {
         let events = self.has_descriptors() && self.wait(Timeout::Zero) && self.deliver_events();
         self.deliver_wakes() || events
@@ -92,6 +92,7 @@ impl Core {
     }
 
     /// Says whether it fetched any event.
+    #[inline(always)]
     pub(super) fn wait(&self, timeout: Timeout) -> bool {
         let mut events = self.poll.events.borrow_mut();
         if let Err(error) = self.poll.poller().wait(&mut events, timeout) {
@@ -102,6 +103,7 @@ impl Core {
     }
 
     /// Says whether any event had somebody waiting for it.
+    #[inline(never)]
     pub(super) fn deliver_events(&self) -> bool {
         self.timers.forget_now();
         let mut delivered = false;

@@ -69,6 +69,7 @@ impl Poller {
         Ok(Self { wait: wait::Wait::new(&poller)?, poller, process: Process::current() })
     }
 
+    #[inline]
     fn check_process(&self) -> io::Result<()> {
         if self.process.is_current() {
             return Ok(());
@@ -109,6 +110,8 @@ impl Poller {
     }
 
     /// Replaces `events` with what is ready. May return early with none.
+    // Always inlined, down to the system call: each return after one is mispredicted.
+    #[inline(always)]
     pub(crate) fn wait(&self, events: &mut Events, timeout: Timeout) -> io::Result<()> {
         self.check_process()?;
         self.wait.wait(&self.poller, events, timeout)

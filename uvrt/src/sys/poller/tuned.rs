@@ -41,6 +41,7 @@ impl Wait {
         Ok(Self { bell, alarm })
     }
 
+    #[inline(always)]
     pub(super) fn wait(
         &self,
         poller: &polling::Poller,

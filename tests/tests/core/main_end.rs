@@ -89,3 +89,25 @@ fn a_second_program_on_the_thread_starts_afresh() {
         });
     });
 }
+
+#[test]
+fn a_task_from_a_remote_holds_up_the_exit_only_if_a_local_one_would() {
+    let seen = watchdog(|| {
+        let (order, forever) = (Order::new(), || hold(()));
+        let done = order.note("a callback's task");
+        uvrt::block_on(async {
+            let remote = uvrt::Remote::current();
+            remote.spawn(forever());
+            std::thread::scope(|scope| drop(scope.spawn(|| remote.spawn(forever()))));
+            uvrt::spawn(async move { drop(uvrt::Remote::current().spawn(forever())) });
+            node::set_immediate(move || {
+                remote.spawn(async move {
+                    sleep(ms(5)).await;
+                    done();
+                });
+            });
+        });
+        order.take()
+    });
+    assert_eq!(seen, ["a callback's task"]);
+}

@@ -53,7 +53,7 @@ pub(crate) enum Kind {
     Write,
 }
 
-/// A fact about a task. Only its loop's thread sets these.
+/// A fact about a task. Once its loop has it, only that loop's thread sets these.
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
     Admitted = 1,
@@ -64,6 +64,8 @@ pub(super) enum Mark {
     Retired = 16,
     /// Its thread is ending, so its future is leaked and not dropped.
     Forgotten = 32,
+    /// It came through the inbox, and is not late even if it arrived after the main future returned.
+    Early = 64,
 }
 
 pub(super) const UNREGISTERED: u32 = u32::MAX;

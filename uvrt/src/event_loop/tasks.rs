@@ -44,6 +44,9 @@ fn send_home(task: Runnable) {
 impl Shared {
     /// Hands over a task that another thread made, and that has not been polled.
     pub(crate) fn spawn(&self, task: Runnable) {
+        let is_early =
+            |spawner: &TaskInfo| spawner.home == Some(self.id) && !spawner.is(Mark::Late);
+        task.metadata().mark(Mark::Early, running::with(|spawner| spawner.is_some_and(is_early)));
         self.arrivals.fetch_add(1, Relaxed);
         if let Err(Message::Spawned(task)) = self.post(Message::Spawned(task)) {
             self.arrivals.fetch_sub(1, Relaxed);
@@ -65,6 +68,8 @@ pub(crate) struct Tasks {
     /// Those of them that are of [`Kind::Write`].
     writes: Cell<usize>,
     main_returned: Cell<bool>,
+    /// Tasks that were in the inbox when it did, and have not been received yet.
+    early_arrivals: Cell<usize>,
 }
 
 impl Tasks {
@@ -88,12 +93,6 @@ impl Tasks {
         if task.kind == Kind::Write {
             self.writes.set(self.writes.get() + after - before);
         }
-    }
-
-    /// The tasks now alive, and those that they go on to spawn, stop counting.
-    pub(crate) fn release(&self) {
-        self.main_returned.set(true);
-        self.counted.set(self.writes.get());
     }
 
     pub(crate) fn set_name(&self, task: &TaskInfo, name: &str) {
@@ -151,13 +150,20 @@ impl Tasks {
 }
 
 impl Core {
+    /// The tasks now alive, and those that they go on to spawn, stop counting.
+    pub(crate) fn release_tasks(&self) {
+        self.tasks.main_returned.set(true);
+        self.tasks.counted.set(self.tasks.writes.get());
+        self.tasks.early_arrivals.set(self.shared.arrivals.load(Relaxed));
+    }
+
     /// Starts counting a new task. One that comes too late is marked as aborted.
     #[inline]
     pub(crate) fn admit(&self, task: &TaskInfo) {
         if self.tasks.main_returned.get() {
             let late =
                 running::with(|spawner| spawner.is_none_or(|spawner| spawner.is(Mark::Late)));
-            task.mark(Mark::Late, late);
+            task.mark(Mark::Late, late && !task.is(Mark::Early));
         }
         self.tasks.update(task, Mark::Admitted, true);
         self.tasks.spawned.set(self.tasks.spawned.get() + 1);
@@ -186,6 +192,10 @@ impl Core {
 
     pub(super) fn receive(&self, task: Runnable) {
         self.shared.arrivals.fetch_sub(1, Relaxed);
+        if let Some(left) = self.tasks.early_arrivals.get().checked_sub(1) {
+            self.tasks.early_arrivals.set(left);
+            task.metadata().mark(Mark::Early, true);
+        }
         self.start(task);
     }
 

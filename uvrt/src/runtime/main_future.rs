@@ -28,7 +28,7 @@ pub(super) fn run<F: Future>(
         let output = AssertUnwindSafe(future).catch_unwind().await;
         match output.as_ref().map(then) {
             Ok(Then::WaitForAll) if !was_stopped.get() => {}
-            Ok(Then::WaitForCallbacks) if !was_stopped.get() => core.tasks.release(),
+            Ok(Then::WaitForCallbacks) if !was_stopped.get() => core.release_tasks(),
             _ => core.stop(),
         }
         result.set(Some(output));

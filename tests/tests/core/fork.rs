@@ -84,3 +84,18 @@ fn a_child_does_not_send_what_its_parent_has_queued() {
         assert_eq!(std::io::read_to_string(peer).unwrap(), "once");
     });
 }
+
+#[test]
+fn an_inherited_cluster_is_reported_dead_and_is_not_waited_for() {
+    Child::new().run(|| {
+        let cluster = uvrt::cluster::Cluster::with_loops(1, uvrt::Builder::new()).unwrap();
+        let cluster = in_fork(cluster, |cluster| {
+            uvrt::block_on(async {
+                assert!(cluster.failure().await.to_string().contains("fork"));
+                let error = cluster.shutdown(crate::HOUR).await.unwrap_err();
+                assert!(error.to_string().contains("fork"));
+            })
+        });
+        assert_eq!(uvrt::block_on(cluster.spawn(async { 7 })).unwrap(), 7);
+    });
+}

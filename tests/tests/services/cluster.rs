@@ -9,7 +9,7 @@ use uvrt::cluster::Cluster;
 use uvrt::prelude::*;
 use uvrt::time::sleep;
 use uvrt::{Builder, node};
-use uvrt_tests::support::{Drops, Order};
+use uvrt_tests::support::{Child, Drops, Order, eventually};
 
 use crate::support::*;
 
@@ -184,5 +184,48 @@ fn its_own_task_may_be_its_last_owner() {
         let task = cluster.spawn(async { drop(given.await) });
         give.send(cluster).unwrap();
         task.await.unwrap();
+    });
+}
+
+#[test]
+fn its_own_task_may_shut_it_down() {
+    run(async || {
+        let cluster = two_loops();
+        let loops: Vec<_> = cluster.loops().cloned().collect();
+        let task = loops[0].spawn_with(|| cluster.shutdown(SHORT));
+        assert!(task.await.unwrap_err().is_cancelled());
+        eventually(|| loops.iter().all(uvrt::Remote::is_closed));
+    });
+}
+
+#[test]
+fn shutdown_leaves_the_pool_to_the_loops_that_it_waits_for() {
+    struct NeedsThePool;
+    impl Drop for NeedsThePool {
+        fn drop(&mut self) {
+            std::thread::sleep(SHORT);
+            uvrt::task::spawn_blocking(|| ());
+        }
+    }
+    Child::new().env("UV_THREADPOOL_SIZE", "1").run(|| {
+        run(async || {
+            let cluster = two_loops();
+            cluster.spawn(async {
+                let _at_teardown = NeedsThePool;
+                pending::<()>().await
+            });
+            assert_eq!(cluster.shutdown(SHORT).await.unwrap_err().kind(), ErrorKind::TimedOut);
+        });
+    });
+}
+
+#[test]
+fn a_dump_gives_the_line_that_spawned_on_each_loop() {
+    run(async || {
+        let (cluster, line) = (two_loops(), line!() + 1);
+        for task in cluster.spawn_on_each(async |_| uvrt::inspect::dump()) {
+            let dump = task.await.unwrap().to_string();
+            assert!(dump.contains(&format!("{}:{line}:", file!())), "{dump}");
+        }
     });
 }

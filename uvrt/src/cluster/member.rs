@@ -1,18 +1,19 @@
 //! One loop of a cluster, and its thread.
 
 use std::any::Any;
-use std::future::pending;
+use std::future::{pending, poll_fn};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock, mpsc};
-use std::{io, thread};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::task::{Poll, Waker};
+use std::{io, process, thread};
 
 use crate::task::{AbortHandle, JoinHandle};
 use crate::{Builder, Loop, Remote, RunMode};
 
 /// Why a loop's run returned.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum Ending {
     Drained,
     Stopped,
@@ -27,6 +28,8 @@ pub(super) struct Member {
     keeper: AbortHandle,
     status: Arc<Status>,
     thread: Option<thread::JoinHandle<()>>,
+    /// The thread exists in this process only, and not in a forked child.
+    process: u32,
 }
 
 #[derive(Debug, Default)]
@@ -34,6 +37,30 @@ struct Status {
     load: AtomicUsize,
     /// Set before teardown, so whoever sees a task cancelled by that can read why.
     ending: OnceLock<Ending>,
+    teardown: Mutex<Teardown>,
+}
+
+#[derive(Debug, Default)]
+struct Teardown {
+    is_over: bool,
+    waiter: Option<Waker>,
+}
+
+impl Status {
+    fn teardown(&self) -> MutexGuard<'_, Teardown> {
+        self.teardown.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Announces the end of teardown when dropped, by a panic too.
+struct Farewell(Arc<Status>);
+
+impl Drop for Farewell {
+    fn drop(&mut self) {
+        self.0.teardown().is_over = true;
+        let waiter = self.0.teardown().waiter.take();
+        waiter.into_iter().for_each(Waker::wake);
+    }
 }
 
 /// Counts as one task of a loop's load for as long as it lives.
@@ -57,13 +84,14 @@ impl Member {
         let status = Arc::new(Status::default());
         let (report, started) = mpsc::channel();
         let thread = thread::Builder::new().name(format!("uvrt-loop-{index}")).spawn({
-            let status = status.clone();
+            let farewell = Farewell(status.clone());
             // Neither send can fail: `start` waits for it.
             move || match builder.build() {
                 Ok(event_loop) => {
                     let keeper = event_loop.spawn(pending::<()>()).abort_handle();
                     let _ = report.send(Ok((event_loop.remote(), keeper)));
-                    status.ending.get_or_init(|| run(&event_loop));
+                    farewell.0.ending.get_or_init(|| run(&event_loop));
+                    drop((event_loop, farewell));
                 }
                 Err(error) => drop(report.send(Err(error))),
             }
@@ -74,7 +102,7 @@ impl Member {
         })?;
         let panicked = |_| io::Error::other(format!("loop {index} of the cluster failed to start"));
         let (remote, keeper) = started.recv().map_err(panicked)??;
-        Ok(Self { index, remote, keeper, status, thread: Some(thread) })
+        Ok(Self { index, remote, keeper, status, thread: Some(thread), process: process::id() })
     }
 
     pub(super) fn remote(&self) -> &Remote {
@@ -102,12 +130,17 @@ impl Member {
 
     /// Meaningful until the cluster itself stops the loop.
     pub(super) fn death(&self) -> Option<io::Error> {
-        let cause = match self.status.ending.get()? {
-            Ending::Drained => return None,
-            Ending::Stopped => "it was stopped".to_owned(),
-            Ending::Panicked(message) => format!("a callback panicked: {message}"),
+        let cause = match self.status.ending.get() {
+            _ if self.is_inherited() => "fork left its thread behind".to_owned(),
+            None | Some(Ending::Drained) => return None,
+            Some(Ending::Stopped) => "it was stopped".to_owned(),
+            Some(Ending::Panicked(message)) => format!("a callback panicked: {message}"),
         };
         Some(io::Error::other(format!("loop {} of the cluster died: {cause}", self.index)))
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.process != process::id()
     }
 
     /// Lets the loop end once it has nothing left to do.
@@ -115,16 +148,26 @@ impl Member {
         self.keeper.abort();
     }
 
-    /// Stops the loop, and blocks until its thread has ended.
-    pub(super) fn join(self) -> Option<Ending> {
-        let status = self.status.clone();
-        drop(self);
-        status.ending.get().cloned()
+    /// Waits until the loop has been torn down. Joining its thread on the pool would not do, since
+    /// teardown may be waiting for the pool.
+    pub(super) async fn torn_down(&self) -> Option<&Ending> {
+        if self.is_inherited() {
+            return None;
+        }
+        poll_fn(|cx| {
+            let _replaced = self.status.teardown().waiter.replace(cx.waker().clone());
+            if self.status.teardown().is_over { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        self.status.ending.get()
     }
 }
 
 impl Drop for Member {
     fn drop(&mut self) {
+        if self.is_inherited() {
+            return std::mem::forget(self.thread.take());
+        }
         self.remote.stop();
         // One of the loop's own tasks may have been the cluster's last owner.
         let other = self.thread.take().filter(|it| it.thread().id() != thread::current().id());

@@ -31,7 +31,7 @@ use std::{fmt, io, thread};
 use futures_lite::future;
 
 use crate::net::{TcpListener, TcpStream};
-use crate::task::{JoinHandle, JoinSet, spawn_blocking};
+use crate::task::{JoinHandle, JoinSet};
 use crate::time::timeout;
 use crate::{Builder, Remote};
 use member::{Ending, Member};
@@ -106,16 +106,19 @@ impl Cluster {
 
     /// Calls `make` on every loop with that loop's index, and runs its future there. The handles
     /// are in the loops' order; that of a dead loop gives a cancelled error.
+    #[track_caller]
     pub fn spawn_on_each<M, F>(&self, make: M) -> Vec<JoinHandle<F::Output>>
     where
         M: FnOnce(usize) -> F + Clone + Send + 'static,
         F: Future<Output: Send> + 'static,
     {
-        let start = |(index, member): (usize, &Member)| {
+        // No closure, which would take the caller's place in dumps and stall reports.
+        let mut tasks = Vec::new();
+        for (index, member) in self.members.iter().enumerate() {
             let make = make.clone();
-            member.spawn(move || make(index))
-        };
-        self.members.iter().enumerate().map(start).collect()
+            tasks.push(member.spawn(move || make(index)));
+        }
+        tasks
     }
 
     /// Accepts connections on the calling loop, and runs `handler` for each on the least busy one.
@@ -179,17 +182,18 @@ impl Cluster {
     /// # Cancel safety
     ///
     /// Dropping the future drops the cluster.
-    pub async fn shutdown(mut self, limit: Duration) -> io::Result<()> {
+    pub async fn shutdown(self, limit: Duration) -> io::Result<()> {
         let mut ends = self.ends();
         self.members.iter().for_each(Member::release);
         // Which loops were late is read from their endings below.
         let _ = timeout(limit, async { while ends.join_next().await.is_some() {} }).await;
         let death = self.members.iter().find_map(Member::death);
         self.stop();
-        let members = std::mem::take(&mut self.members);
-        let join = |member: Member| member.join() != Some(Ending::Drained);
-        let late = spawn_blocking(move || members.into_iter().map(join).filter(|&is| is).count());
-        match (late.await?, death) {
+        let mut late = 0;
+        for member in &self.members {
+            late += usize::from(member.torn_down().await != Some(&Ending::Drained));
+        }
+        match (late, death) {
             (_, Some(death)) => Err(death),
             (0, None) => Ok(()),
             (late, None) => Err(overdue(format_args!("{late} of the cluster's loops"), limit)),

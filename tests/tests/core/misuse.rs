@@ -71,6 +71,7 @@ fn what_is_closed_or_unset_says_so() {
         assert_panics("needs `start` first", || timer.restart(ms(1)));
         event_loop.block_on(async {
             assert_panics("call `time::pause` first", || [time::resume()]);
+            assert_panics("call `time::pause` first", || time::advance(ms(1)));
             time::pause();
             assert_panics("already paused", || [time::pause()]);
         });

@@ -102,6 +102,24 @@ fn once_dropped_it_gives_up_after_30_seconds_without_progress() {
 }
 
 #[test]
+fn a_paused_clock_leaves_a_real_peer_time_to_read() {
+    with_paused_loop(|event_loop, _| {
+        let wire = Wire::with_room(0);
+        event_loop.block_on(async { Batched::new(wire.clone()).write_all(b"abc").await }).unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                for _ in 0..3 {
+                    std::thread::sleep(crate::ms(20));
+                    wire.make_room(1);
+                }
+            });
+            event_loop.run(RunMode::Default);
+        });
+        assert_eq!(wire.take().concat(), "abc");
+    });
+}
+
+#[test]
 fn no_byte_is_lost_however_it_is_let_go() {
     async fn filled(socket: uvrt::net::TcpStream) -> Batched<uvrt::net::TcpStream> {
         let mut batched = Batched::with_high_water_mark(usize::MAX, socket);

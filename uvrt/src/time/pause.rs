@@ -8,7 +8,9 @@ use crate::event_loop::current;
 ///
 /// From then on, whenever the loop would sleep and none of its pool jobs is outstanding, the clock
 /// jumps to the next timer. So an hour of timers takes no time, and always runs in the same order.
-/// The loop does not wait for the network first.
+/// The loop does not wait for the network first, except that a dropped stream which is still
+/// sending gets two seconds of real time before it gives up. A [`NoWait`](crate::RunMode::NoWait)
+/// run never sleeps, and so never moves the clock.
 ///
 /// # Panics
 ///
@@ -47,10 +49,17 @@ pub fn resume() {
 /// # Panics
 ///
 /// If no loop is running, or its clock is not paused.
-pub async fn advance(duration: Duration) {
-    let shared = paused("time::advance");
-    shared.clock.pause_at(shared.clock.now().after(duration));
-    super::sleep(Duration::ZERO).await;
+#[track_caller]
+pub fn advance(duration: Duration) -> impl Future<Output = ()> {
+    // Checked now if it can be, since a panic in a poll cannot name the caller's line.
+    if current::with(|core| core.is_some()) {
+        paused("time::advance");
+    }
+    async move {
+        let shared = paused("time::advance");
+        shared.clock.pause_at(shared.clock.now().after(duration));
+        super::sleep(Duration::ZERO).await;
+    }
 }
 
 #[track_caller]

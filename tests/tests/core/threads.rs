@@ -15,7 +15,7 @@ use uvrt_tests::support::{Drops, watchdog};
 
 use crate::{hold, run, with_loop};
 
-const ROUNDS: usize = 5_000;
+const ROUNDS: usize = 25_000;
 
 /// Has a thread publish each number and call `wake`, once the one before has been seen. Returns
 /// the loop's side: it looks at the latest number, and says whether that was the last.

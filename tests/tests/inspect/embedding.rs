@@ -122,3 +122,27 @@ fn each_kind_of_work_added_between_runs_makes_the_descriptor_readable() {
         assert!(is_readable(), "the {name} did not wake the host");
     }
 }
+
+/// Short timers take another path than long ones: an early alarm, and then a spin.
+#[test]
+fn a_short_timer_fires_in_one_step_whoever_does_the_waiting() {
+    watchdog(|| {
+        let (guest, order) = (Loop::new().unwrap(), Order::new());
+        let (_fd, timer) = (guest.backend_fd().unwrap(), Timer::new(&guest));
+        for delay in [0, 1, 30, 90, 500, 3_000].map(Duration::from_micros) {
+            for mode in [RunMode::Once, RunMode::NoWait] {
+                let (start, fired) = (std::time::Instant::now(), order.note("fired"));
+                timer.start(delay, None, move |_| fired());
+                // Takes the wake that the start sent to the host.
+                if guest.run(RunMode::NoWait) {
+                    let limit = guest.backend_timeout().unwrap();
+                    assert!(limit <= delay);
+                    thread::sleep(if mode == RunMode::NoWait { limit } else { Duration::ZERO });
+                    guest.run(mode);
+                }
+                assert_eq!(order.take(), ["fired"], "{delay:?} in {mode:?}");
+                assert!(start.elapsed() >= delay);
+            }
+        }
+    });
+}

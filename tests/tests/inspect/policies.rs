@@ -62,13 +62,19 @@ async fn a_job_that_holds_up_teardown_fails_with_the_dump() {
     task::spawn_blocking(|| std::thread::sleep(Duration::from_secs(20)));
 }
 
-#[uvrt::test(progress_timeout = "1s")]
-async fn a_test_that_keeps_going_may_outlast_the_limit() {
-    let start = std::time::Instant::now();
-    while start.elapsed() < millis(1200) {
-        time::sleep(millis(10)).await;
-    }
-    assert!(start.elapsed() > Duration::from_secs(1));
+#[test]
+fn a_test_that_keeps_going_may_outlast_the_limit() {
+    let passes_with_steps_of = |step| {
+        let steps = async move {
+            let start = std::time::Instant::now();
+            while start.elapsed() < millis(1200) {
+                time::sleep(step).await;
+            }
+        };
+        let builder = Builder::new().progress_timeout(Some(millis(1000)));
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| builder.block_on(steps))).is_ok()
+    };
+    assert_eq!([millis(10), millis(30_000)].map(passes_with_steps_of), [true, false]);
 }
 
 #[test]

@@ -120,6 +120,7 @@ impl<'a, S, A, P> Serve<'a, S, A, P> {
 
     /// How long a connection has to send the headers of its next request, and so how long it may
     /// idle; 30 seconds by default. An HTTP/2 peer is then told to go, and has as long again to.
+    /// One that keeps sending pings is not idle.
     pub fn header_timeout(mut self, limit: Duration) -> Self {
         self.settings.limits.header = limit.min(CENTURY);
         self

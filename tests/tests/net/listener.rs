@@ -124,3 +124,17 @@ fn an_ipv6_socket_takes_ipv4_unless_told_otherwise() {
         Ok(())
     });
 }
+
+#[test]
+fn a_starved_accept_loop_rests_as_long_however_often_it_was_polled() {
+    run_alone(async || {
+        let listener = TcpListener::bind(ANY_PORT).await?;
+        let _client = TcpStream::connect(listener.local_addr()?).await?;
+        let taken = exhaust_descriptors();
+        let mut accepting = pin!(async { while listener.accept().await.is_err() {} });
+        waits_idly_after_many_polls(&mut accepting).await;
+        drop(taken);
+        accepting.await;
+        Ok(())
+    });
+}

@@ -143,3 +143,20 @@ fn exhaust_descriptors() -> Vec<std::fs::File> {
     rlimit::Resource::NOFILE.set(64, 64).unwrap();
     std::iter::from_fn(|| std::fs::File::open("/dev/null").ok()).collect()
 }
+
+/// Polls `future`, which waits on a timer of uvrt's own, as a busy `select!` would. Then checks that
+/// those polls have left no more timers behind than one would.
+async fn waits_idly_after_many_polls(future: impl Future) {
+    let mut future = pin!(future);
+    for _ in 0..1000 {
+        assert!(poll_once(&mut future).await.is_none(), "it did not wait");
+        yield_now().await;
+    }
+    let mut polls = 0;
+    waits_idly(std::future::poll_fn(|cx| {
+        polls += 1;
+        future.as_mut().poll(cx)
+    }))
+    .await;
+    assert!(polls < 50, "it was polled {polls} times");
+}

@@ -191,3 +191,18 @@ fn a_listener_and_a_connection_go_on_working_in_another_process() -> io::Result<
     assert_eq!(uvrt::block_on(read_all(waiting))?, b"listener");
     Ok(())
 }
+
+#[test]
+fn a_send_to_a_full_receiver_pauses_as_long_however_often_it_was_polled() {
+    run(async || {
+        let directory = tempfile::tempdir()?;
+        let path = directory.path().join("full");
+        let (receiver, sender) = (UnixDatagram::bind(&path)?, UnixDatagram::unbound()?);
+        fill(|_| sender.try_send_to(b"x", &path));
+        let mut sending = pin!(sender.send_to(b"last", &path));
+        waits_idly_after_many_polls(&mut sending).await;
+        receiver.recv(&mut [0]).await?;
+        assert_eq!(sending.await?, 4);
+        Ok(())
+    });
+}

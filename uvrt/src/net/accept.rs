@@ -5,7 +5,7 @@ use std::task::{Context, Poll, ready};
 
 use socket2::{SockAddr, Socket};
 
-use super::alarm::{LONGEST_REST, wake_at};
+use super::alarm::{Alarms, LONGEST_REST};
 use crate::event_loop::readiness::{Side, Watched};
 use crate::sys;
 use crate::sys::sync::Mutex;
@@ -20,11 +20,12 @@ pub(crate) struct Acceptor {
     /// Set when the descriptors ran out. The backlog keeps the listener readable, so a caller that
     /// just tries again would spin.
     rests_until: Mutex<Option<Instant>>,
+    alarms: Alarms,
 }
 
 impl Acceptor {
     pub(super) fn new(io: Watched<Socket>) -> Self {
-        Self { io, rests_until: Mutex::new(None) }
+        Self { io, rests_until: Mutex::new(None), alarms: Alarms::default() }
     }
 
     pub(super) fn listen(socket: Socket, backlog: u32) -> io::Result<Self> {
@@ -55,7 +56,7 @@ impl Acceptor {
         rests_until.take_if(|until| *until <= Instant::now());
         let Some(until) = *rests_until else { return Poll::Ready(()) };
         drop(rests_until);
-        wake_at(until, cx)
+        self.alarms.wake_at(until, cx)
     }
 }
 

@@ -14,7 +14,7 @@ use socket2::{Socket, Type};
 use super::SocketAddr;
 use crate::event_loop::readiness::{Side, Watched};
 use crate::net::UnixSocket;
-use crate::net::alarm::{back_off, wake_at};
+use crate::net::alarm::{Alarms, back_off};
 use crate::net::convert::std_conversions;
 use crate::net::datagram::datagram_socket;
 use crate::sys;
@@ -37,11 +37,12 @@ pub struct UnixDatagram {
     io: Watched<Socket>,
     /// How many times in a row a send to an address has had to wait.
     refusals: AtomicU32,
+    alarms: Alarms,
 }
 
 impl UnixDatagram {
     pub(super) fn new(io: Watched<Socket>) -> Self {
-        Self { io, refusals: AtomicU32::new(0) }
+        Self { io, refusals: AtomicU32::new(0), alarms: Alarms::default() }
     }
 
     /// A socket at `path`, with the errors of
@@ -94,7 +95,7 @@ impl UnixDatagram {
         if let Some(pauses) = self.refusals.fetch_add(1, Relaxed).checked_sub(PROMPT_RETRIES) {
             match send(self.io.get_ref()) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                    std::task::ready!(wake_at(Instant::now() + back_off(pauses), cx));
+                    std::task::ready!(self.alarms.wake_at(Instant::now() + back_off(pauses), cx));
                 }
                 result => return self.settle(result),
             }

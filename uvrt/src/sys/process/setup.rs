@@ -60,7 +60,10 @@ impl Setup {
     pub(crate) fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
         loop {
             let _placeholders = self.options().reserve_slots()?;
-            match command.spawn() {
+            let spawned = command.spawn();
+            // A spawn through `std` alone reserves nothing, and cannot try again.
+            self.options().slots.iter_mut().for_each(|slot| slot.occupant = None);
+            match spawned {
                 Err(error) if error.raw_os_error() == Some(SLOT_CHANGED) => {}
                 result => return result,
             }

@@ -143,3 +143,50 @@ fn sigchld_is_caught_only_without_a_pidfd_and_is_then_kept_from_reset() {
         assert_eq!(reset_while_waiting(), (true, Err(io::ErrorKind::ResourceBusy)));
     });
 }
+
+/// Runs `body` on a thread that is refused new threads and processes, as at a container's limit.
+#[cfg(target_os = "linux")]
+fn at_the_process_limit(body: impl FnOnce() + Send) {
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            uvrt_tests::support::refuse_calls(&[libc::SYS_clone, libc::SYS_clone3], libc::EAGAIN);
+            body();
+        });
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_thread_to_be_had_the_loop_reaps_a_dropped_child() {
+    Child::new().run(|| {
+        let child = cat().spawn().unwrap();
+        let id = child.id().unwrap();
+        at_the_process_limit(|| {
+            run(async {
+                drop_while_running(child);
+                while os::exists(id) {
+                    uvrt::time::sleep(Duration::from_millis(5)).await;
+                }
+            });
+        });
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_neither_thread_nor_loop_a_spawn_reaps_a_dropped_child() {
+    Child::new().run(|| {
+        let child = cat().spawn().unwrap();
+        let id = child.id().unwrap();
+        at_the_process_limit(|| {
+            drop_while_running(child);
+            eventually(|| cat().spawn().is_err() && !os::exists(id));
+        });
+    });
+}
+
+#[cfg(target_os = "linux")]
+fn drop_while_running(mut cat: uvrt::process::Child) {
+    let _stdin = cat.stdin.take();
+    drop(cat);
+}

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{self, ExitStatus, Output, Stdio};
 
-use super::Child;
+use super::{Child, orphans};
 use crate::sys::process::setup::{Options, Setup};
 use crate::sys::sync::MutexGuard;
 
@@ -227,6 +227,7 @@ impl Command {
     ///
     /// If the program cannot be run. The error names it, and no process is left behind.
     pub fn spawn(&mut self) -> io::Result<Child> {
+        orphans::reap_stranded();
         let child = match &mut self.setup {
             Some(setup) => setup.spawn(&mut self.std),
             None => self.std.spawn(),

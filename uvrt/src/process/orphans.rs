@@ -3,13 +3,18 @@
 //! A thread does it, because their loops may be gone, and it lives only while there are any. It
 //! looks at growing intervals: a pidfd for each would use up the program's descriptors, and
 //! `SIGCHLD` is the program's to catch, block or ignore.
+//!
+//! If the thread cannot start, the system is likely at its limit on processes, which zombies count
+//! against. Then a background task looks instead, and so does every spawn.
 
 use std::process::Child;
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use crate::Remote;
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::Mutex;
+use crate::time::sleep;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
 const LONGEST_PAUSE: Duration = Duration::from_millis(400);
@@ -28,11 +33,35 @@ pub(super) fn adopt(child: Child) {
     match &orphans.reaper {
         Some(reaper) => reaper.unpark(),
         None => {
-            // If no thread can be had, the child stays on the list and the next orphan tries again.
             let started = thread::Builder::new().name("uvrt-reaper".into()).spawn(reap);
             orphans.reaper = started.ok().map(|reaper| reaper.thread().clone());
         }
     }
+    let is_stranded = orphans.reaper.is_none();
+    drop(orphans);
+    if is_stranded && let Some(remote) = Remote::try_current() {
+        let stand_in = remote.spawn(async {
+            while reap_stranded() > 0 {
+                sleep(LONGEST_PAUSE).await;
+            }
+        });
+        stand_in.set_ref(false);
+    }
+}
+
+/// Reaps what it can of the children that have no thread to do so, and says how many are left.
+pub(super) fn reap_stranded() -> usize {
+    let mut orphans = ORPHANS.get().lock();
+    if orphans.reaper.is_some() {
+        return 0;
+    }
+    sweep(&mut orphans.arrivals);
+    orphans.arrivals.len()
+}
+
+fn sweep(children: &mut Vec<Child>) {
+    // An error means that other code has reaped it.
+    children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
 }
 
 fn reap() {
@@ -49,8 +78,7 @@ fn reap() {
             return;
         }
         drop(orphans);
-        // An error means that other code has reaped it.
-        children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
+        sweep(&mut children);
         thread::park_timeout(pause);
     }
 }

@@ -13,6 +13,9 @@ use crate::net::unix::pipe::{Receiver, Sender};
 use crate::sys::os::expose_descriptor;
 
 /// Writes to a child's input. The child sees the end of it only when this is dropped.
+///
+/// Once the child has closed its input, a write fails with `BrokenPipe`. As on any pipe it also
+/// raises `SIGPIPE`, which a Rust program ignores unless it has asked otherwise.
 #[derive(Debug)]
 pub struct ChildStdin(Sender);
 

@@ -203,3 +203,11 @@ fn a_non_blocking_descriptor_waits_like_any_other() {
         assert!(received == sent);
     });
 }
+
+#[uvrt::test]
+async fn a_seek_begun_with_tokios_trait_happens_before_the_file_is_given_up() {
+    let (mut file, _, _dir) = file_with("abcdef");
+    tokio::io::AsyncSeek::start_seek(std::pin::Pin::new(&mut file), SeekFrom::End(-2)).unwrap();
+    let file = file.try_into_std().expect_err("the seek is under way");
+    assert_eq!(std::io::read_to_string(file.into_std().await).unwrap(), "ef");
+}

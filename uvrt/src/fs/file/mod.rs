@@ -12,6 +12,7 @@ mod stream;
 
 use std::fmt;
 use std::fs::{self, Metadata, Permissions};
+use std::future::poll_fn;
 use std::io::{self, Seek};
 use std::path::Path;
 use std::sync::Arc;
@@ -194,6 +195,8 @@ impl File {
     ///
     /// Dropping the future drops the file.
     pub async fn into_std(mut self) -> fs::File {
+        // A seek that fails leaves the cursor alone, and whoever began it has stopped listening.
+        let _ = poll_fn(|cx| self.poll_promise(cx)).await;
         loop {
             self = match self.try_into_std() {
                 Ok(file) => return file,
@@ -218,7 +221,8 @@ impl File {
     pub fn try_into_std(mut self) -> Result<fs::File, Self> {
         // A file that has just been read can seek back; if not, there is nothing better to do.
         let is_whole = |open: &mut Open| open.rewound().is_err() || !open.ahead.has_bytes();
-        if !Arc::get_mut(&mut self.open).is_some_and(is_whole) {
+        let is_seeking = self.in_flight.get_mut().promised_seek.is_some();
+        if is_seeking || !Arc::get_mut(&mut self.open).is_some_and(is_whole) {
             return Err(self);
         }
         Ok(Arc::into_inner(self.open).expect("no job shares the file").file)

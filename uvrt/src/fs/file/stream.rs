@@ -21,7 +21,7 @@ pub(super) struct InFlight {
     /// Finds where a seek leads, without going there.
     pub(super) seek: Option<(SeekFrom, Blocking<io::Result<u64>>)>,
     /// From tokio's `start_seek`, which promises that the seek will happen.
-    promised_seek: Option<SeekFrom>,
+    pub(super) promised_seek: Option<SeekFrom>,
 }
 
 impl Open {
@@ -96,7 +96,7 @@ impl File {
     }
 
     /// Carries out the promised seek, if there is one.
-    fn poll_promise(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<u64>>> {
+    pub(super) fn poll_promise(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<u64>>> {
         let Some(target) = self.in_flight.get_mut().promised_seek else {
             return Poll::Ready(Ok(None));
         };

@@ -100,6 +100,20 @@ async fn a_hang_up_after_short_reads_loses_nothing() {
 }
 
 #[uvrt::test]
+async fn a_short_read_of_a_terminal_that_has_hung_up_is_not_its_end() {
+    let (master, mut terminal) = pty();
+    let (mut tty, mut buffer) = (Tty::new(master).unwrap(), vec![0; 65_536]);
+    // More than the line discipline hands over at once, and less than the kernel holds.
+    terminal.write_all(&[b'x'; 6000]).unwrap();
+    drop(terminal);
+    let mut counts = Vec::new();
+    while let count @ 1.. = tty.read(&mut buffer).await.unwrap() {
+        counts.push(count);
+    }
+    assert_eq!(counts.iter().sum::<usize>(), 6000, "{counts:?}");
+}
+
+#[uvrt::test]
 async fn a_cancelled_read_takes_no_key_and_keeps_nothing_open() {
     let (mut master, mut terminal) = pty();
     cancel(Tty::new(&terminal).unwrap().read(&mut [0; 8])).await;

@@ -34,6 +34,9 @@ pub(super) unsafe fn after_fork(hook: extern "C" fn()) {
 
 pub(super) const EXHAUSTION: [i32; 4] = [libc::EMFILE, libc::ENFILE, libc::ENOBUFS, libc::ENOMEM];
 
+/// What a non-blocking connect fails with when it has only begun.
+pub(super) const CONNECTING: rustix::io::Errno = rustix::io::Errno::INPROGRESS;
+
 /// Lets a restarted server bind while its old connections linger.
 pub(crate) const REUSE_ADDRESS: bool = true;
 

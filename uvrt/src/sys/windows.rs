@@ -30,6 +30,9 @@ pub(super) unsafe fn after_fork(_hook: extern "C" fn()) {}
 pub(super) const EXHAUSTION: [i32; 2] =
     [rustix::io::Errno::MFILE.raw_os_error(), rustix::io::Errno::NOBUFS.raw_os_error()];
 
+/// What a non-blocking connect fails with when it has only begun.
+pub(super) const CONNECTING: rustix::io::Errno = rustix::io::Errno::WOULDBLOCK;
+
 /// On Windows the option would let another program take over a port that is in use.
 pub(crate) const REUSE_ADDRESS: bool = false;
 

@@ -1,4 +1,5 @@
-//! Socket calls. Every socket is non-blocking and close-on-exec, and no write raises `SIGPIPE`.
+//! Socket calls. Every socket is non-blocking and close-on-exec, and no write to one raises
+//! `SIGPIPE`.
 #![allow(unsafe_code)]
 
 #[cfg(unix)]
@@ -111,8 +112,7 @@ pub(crate) fn read_vectored(mut io: impl Read, bufs: &mut [IoSliceMut<'_>]) -> i
 
 /// Whether a connect has only begun.
 pub(crate) fn is_in_progress(error: &io::Error) -> bool {
-    Errno::from_io_error(error) == Some(Errno::INPROGRESS)
-        || cfg!(windows) && error.kind() == io::ErrorKind::WouldBlock
+    Errno::from_io_error(error) == Some(super::os::CONNECTING)
 }
 
 /// Whether the process or the system has run out of descriptors or of memory for them.

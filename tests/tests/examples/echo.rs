@@ -1,46 +1,17 @@
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, SocketAddr, TcpStream};
-use std::process::{Child, Command, Stdio};
+use std::net::{Shutdown, TcpStream};
+use std::process::{Command, Stdio};
 use std::thread;
-use std::time::Duration;
 
 use uvrt_tests::example;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+use crate::server::Server;
 
-struct Server {
-    process: Child,
-    address: SocketAddr,
-}
-
-impl Server {
-    /// Starts the example under a limit on descriptors, given as options of `ulimit`.
-    fn start(limit: &str, stderr: Stdio) -> Self {
-        let mut process = Command::new("sh")
-            .args(["-c", &format!("ulimit {limit} && exec \"$0\" 127.0.0.1:0")])
-            .arg(example::build("echo"))
-            .stdout(Stdio::piped())
-            .stderr(stderr)
-            .spawn()
-            .unwrap();
-        let line = first_line(process.stdout.as_mut().unwrap());
-        let address = line.strip_prefix("listening on ").unwrap().parse().unwrap();
-        Self { process, address }
-    }
-
-    fn connect(&self) -> TcpStream {
-        let stream = TcpStream::connect_timeout(&self.address, PATIENCE).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.set_write_timeout(Some(PATIENCE)).unwrap();
-        stream
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
-    }
+/// Starts the example under a limit on descriptors, given as options of `ulimit`.
+fn start(limit: &str, stderr: Stdio) -> Server {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("ulimit {limit} && exec \"$0\" 127.0.0.1:0")]);
+    Server::spawn(shell.arg(example::build("echo")).stderr(stderr))
 }
 
 fn first_line(output: impl Read) -> String {
@@ -59,7 +30,7 @@ fn echo_serves_ten_thousand_connections_at_once() {
     // A lower hard limit gets as many connections as fit beside the other tests' descriptors.
     let allowed = rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let count = allowed.saturating_sub(200).clamp(1, 10_000);
-    let server = Server::start("-S -n 64", Stdio::inherit());
+    let server = start("-S -n 64", Stdio::inherit());
     let clients: Vec<_> = (0..count).map(|_| server.connect()).collect();
     for round in 1..=3 {
         let message = |index| format!("client {index}, round {round};").repeat(1 + index % 7);
@@ -76,7 +47,7 @@ fn echo_serves_ten_thousand_connections_at_once() {
 
 #[test]
 fn echo_returns_more_than_the_socket_buffers_hold_and_then_hangs_up() {
-    let server = Server::start("-S -n 64", Stdio::inherit());
+    let server = start("-S -n 64", Stdio::inherit());
     let client = server.connect();
     let sent: Vec<u8> = (0..4_000_000).flat_map(u32::to_le_bytes).collect();
     let mut received = Vec::new();
@@ -92,7 +63,7 @@ fn echo_returns_more_than_the_socket_buffers_hold_and_then_hangs_up() {
 
 #[test]
 fn echo_goes_on_after_running_out_of_descriptors() {
-    let mut server = Server::start("-n 32", Stdio::piped());
+    let mut server = start("-n 32", Stdio::piped());
     let clients: Vec<_> = (0..48).map(|_| server.connect()).collect();
     let complaint = first_line(server.process.stderr.as_mut().unwrap());
     assert!(complaint.starts_with("cannot accept"), "{complaint}");

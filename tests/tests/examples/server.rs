@@ -9,7 +9,7 @@ use uvrt_tests::example;
 use uvrt_tests::support::{TIME_LIMIT, watchdog};
 
 pub struct Server {
-    process: Child,
+    pub process: Child,
     pub output: Lines<BufReader<ChildStdout>>,
     pub address: SocketAddr,
 }
@@ -17,9 +17,12 @@ pub struct Server {
 impl Server {
     /// Starts the example `name` on a free port, which is its first argument.
     pub fn start(name: &str, more_arguments: &[&str]) -> Self {
-        let mut command = Command::new(example::build(name));
-        command.arg("127.0.0.1:0").args(more_arguments).stdout(Stdio::piped());
-        let mut process = command.spawn().unwrap();
+        Self::spawn(Command::new(example::build(name)).arg("127.0.0.1:0").args(more_arguments))
+    }
+
+    /// Runs `command`, and waits until it says where it listens.
+    pub fn spawn(command: &mut Command) -> Self {
+        let mut process = command.stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(process.stdout.take().unwrap()).lines();
         let line = output.next().unwrap().unwrap();
         let address = line.strip_prefix("listening on ").unwrap().parse().unwrap();
@@ -27,7 +30,7 @@ impl Server {
     }
 
     pub fn connect(&self) -> TcpStream {
-        let stream = TcpStream::connect(self.address).unwrap();
+        let stream = TcpStream::connect_timeout(&self.address, TIME_LIMIT).unwrap();
         stream.set_read_timeout(Some(TIME_LIMIT)).unwrap();
         stream.set_write_timeout(Some(TIME_LIMIT)).unwrap();
         stream

@@ -115,7 +115,8 @@ fn a_command_that_has_run_can_run_again_through_std() {
         let (reader, writer) = io::pipe().unwrap();
         let mut command = sh("echo hi >&9");
         assert!(run(command.fd(9, writer).status()).unwrap().success());
-        let occupant = rustix::io::fcntl_dupfd_cloexec(&reader, 9).unwrap();
+        let occupant =
+            rustix::io::fcntl_dupfd_cloexec(File::open("/dev/null").unwrap(), 9).unwrap();
         assert!(command.into_std().status().unwrap().success());
         drop(occupant);
         assert_eq!(read_to_string(reader).unwrap(), "hi\nhi\n");

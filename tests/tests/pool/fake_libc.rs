@@ -28,6 +28,21 @@ extern "C" fn getaddrinfo(
 type Pointer = *mut c_void;
 type Create = unsafe extern "C" fn(Pointer, Pointer, Pointer, Pointer) -> c_int;
 
+// A sanitizer must hear of every thread. Stable Rust has no other way to name a symbol that may be
+// absent.
+std::arch::global_asm!(
+    ".weak __interceptor_pthread_create",
+    ".pushsection .data",
+    ".balign 8",
+    ".globl SANITIZERS_CREATE",
+    "SANITIZERS_CREATE: .dc.a __interceptor_pthread_create",
+    ".popsection",
+);
+
+unsafe extern "C" {
+    safe static SANITIZERS_CREATE: Option<Create>;
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn pthread_create(
     thread: Pointer,
@@ -46,5 +61,5 @@ unsafe extern "C" fn pthread_create(
         ))
     };
     // SAFETY: the arguments are the caller's, unchanged.
-    unsafe { real(thread, attributes, start, argument) }
+    unsafe { SANITIZERS_CREATE.unwrap_or(real)(thread, attributes, start, argument) }
 }

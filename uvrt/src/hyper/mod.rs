@@ -1,4 +1,4 @@
-//! HTTP servers and clients through [hyper](::hyper), with no tokio runtime.
+//! HTTP servers and clients through hyper, with no tokio runtime.
 //!
 //! [`serve`] runs an axum `Router` or any other tower service, and `client` makes a pooled
 //! client. To drive hyper yourself, give it [`Executor`], [`Timer`] and [`Io`].

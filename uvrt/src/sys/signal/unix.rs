@@ -158,12 +158,22 @@ pub(super) fn catch(signal: c_int) -> io::Result<()> {
     if current.is_ours() || (slot.caught.load(SeqCst) && current.is_handler()) {
         return Ok(());
     }
-    if !slot.earlier().is_some_and(|earlier| earlier.same_as(&current)) {
-        slot.earlier.store(Box::into_raw(Box::new(current)), SeqCst);
-    }
+    slot.earlier.store(ptr::from_ref(keep(current)).cast_mut(), SeqCst);
     Action::ours().install(signal)?;
     slot.caught.store(true, SeqCst);
     Ok(())
+}
+
+/// Keeps an action for ever. Each distinct one is kept once, so listening and resetting in a loop
+/// takes no more memory.
+fn keep(action: Action) -> &'static Action {
+    static KEPT: PerProcess<Mutex<Vec<&'static Action>>> = PerProcess::new(Mutex::default);
+    let mut kept = KEPT.get().lock();
+    kept.iter().copied().find(|known| known.same_as(&action)).unwrap_or_else(|| {
+        let action = &*Box::leak(Box::new(action));
+        kept.push(action);
+        action
+    })
 }
 
 /// Gives `signal` the action that it had before it was caught.

@@ -11,7 +11,7 @@ static EPOCH: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// Nanoseconds from the first use of any clock. Saturates 292 years either side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Moment(pub(super) i64);
+pub(crate) struct Moment(pub(crate) i64);
 
 #[inline]
 fn nanos(duration: Duration) -> i64 {
@@ -31,7 +31,7 @@ impl Moment {
     }
 
     #[inline]
-    fn real() -> Self {
+    pub(crate) fn real() -> Self {
         let epoch = *EPOCH;
         Self(nanos(Instant::now() - epoch))
     }

@@ -10,7 +10,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::AcqRel;
 use std::task::{Wake, Waker};
 
-use super::observer::Event;
 use super::table::Table;
 use super::{Core, Key, LoopId, Origin, Stage, current};
 
@@ -221,7 +220,6 @@ impl Core {
     pub(super) fn run_woken_by(&self, wake: impl FnOnce()) {
         let earlier = self.handles.woken.borrow().len();
         self.poll.delivered.set(self.poll.delivered.get().wrapping_add(1));
-        self.observe(Event::Delivery);
         wake();
         self.drain();
         self.fire_woken_handles(earlier);

@@ -25,8 +25,6 @@ pub(crate) enum Event<'a> {
     /// The loop has nothing to do, and spins or sleeps.
     Sleep,
     Wake,
-    /// A descriptor's event or another thread's message is delivered.
-    Delivery,
     /// The loop has shut down.
     Closed,
 }

@@ -15,7 +15,7 @@ pub(crate) struct PollState {
     poller: RefCell<Option<Arc<Poller>>>,
     events: RefCell<Events>,
     /// Events and messages, ever.
-    pub(super) delivered: Cell<usize>,
+    pub(crate) delivered: Cell<usize>,
 }
 
 impl PollState {

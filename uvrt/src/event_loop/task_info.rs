@@ -16,7 +16,7 @@ pub(crate) type Runnable = async_task::Runnable<TaskInfo>;
 
 /// Tells a task from every other in the process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Id(NonZeroU64);
+pub struct Id(pub(crate) NonZeroU64);
 
 impl Id {
     #[inline]

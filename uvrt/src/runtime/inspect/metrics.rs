@@ -163,7 +163,8 @@ pub(super) struct Meter {
     /// When the loop last looked for events, if it has been running ever since.
     last_look: Option<Instant>,
     iterations: u64,
-    events: u64,
+    /// The loop's own count of deliveries, as last added to the totals.
+    delivered: usize,
     polls: u64,
     callbacks: u64,
 }
@@ -176,7 +177,7 @@ impl Meter {
             span,
             last_look: None,
             iterations: 0,
-            events: 0,
+            delivered: core.poll.delivered.get(),
             polls: 0,
             callbacks: 0,
         };
@@ -195,7 +196,6 @@ impl Meter {
                     self.switch(core, Some(busy), None);
                 }
             }
-            Event::Delivery => self.events += 1,
             Event::Phase(Phase::Poll) => {
                 self.iterations += 1;
                 self.last_look = Some(self.switch(core, Some(busy), self.last_look));
@@ -214,6 +214,7 @@ impl Meter {
     }
 
     /// Brings the totals up to date, begins the span `next`, and returns the time.
+    #[inline(never)]
     fn switch(
         &mut self,
         core: &Core,
@@ -228,7 +229,9 @@ impl Meter {
             counted.add(span, now - since);
         }
         delayed_since.inspect(|&since| counted.delay.record(now - since));
-        (counted.iterations, counted.events) = (self.iterations, self.events);
+        let before = std::mem::replace(&mut self.delivered, core.poll.delivered.get());
+        counted.events += self.delivered.wrapping_sub(before) as u64;
+        counted.iterations = self.iterations;
         (counted.polls, counted.callbacks) = (self.polls, self.callbacks);
         (counted.tasks_spawned, counted.tasks_alive) = core.tasks.spawned_and_alive();
         self.span = next.unwrap_or(Span::Idle);

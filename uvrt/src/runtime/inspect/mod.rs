@@ -9,6 +9,7 @@
 //!
 //! With a value that is not valid, making a loop fails, and the error says what is.
 
+mod board;
 mod census;
 mod dump;
 #[cfg_attr(not(unix), path = "no_dump_signal.rs")]

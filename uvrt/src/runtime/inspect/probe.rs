@@ -1,13 +1,14 @@
 //! The loop's observer. It passes each event to whichever instruments are switched on.
 
 use std::any::Any;
-use std::cell::RefCell;
-use std::time::Instant;
+use std::cell::{Cell, RefCell};
 
+use super::board::Activity;
 use super::metrics::{Meter, Metrics};
-use super::stall::{Activity, Watch};
+use super::stall::Watch;
 use super::timeline::Timeline;
 use crate::event_loop::Core;
+use crate::event_loop::clock::Moment;
 use crate::event_loop::observer::{Event, Observer, Work};
 use crate::event_loop::running;
 
@@ -15,8 +16,10 @@ use crate::event_loop::running;
 pub(super) struct Probe {
     meter: RefCell<Option<Meter>>,
     watches: RefCell<Vec<Watch>>,
-    /// What is running, innermost last. Kept only while there are watches.
-    activities: RefCell<Vec<Activity>>,
+    /// What is running. Kept only while there are watches.
+    activity: Cell<Option<Activity>>,
+    /// What that is nested in.
+    outer: RefCell<Vec<Activity>>,
     pub(super) timeline: Timeline,
 }
 
@@ -31,26 +34,53 @@ impl Probe {
     }
 
     pub(super) fn add_watch(&self, core: &Core, watch: Watch) {
-        self.watches.borrow_mut().push(watch);
         // The task that asks may be the first to block.
-        running::with(|task| match task.filter(|task| task.home == Some(core.id())) {
-            Some(task) if self.activities.borrow().is_empty() => self.begin(core, Work::Task(task)),
-            _ => self.publish(),
+        let asking = running::with(|task| {
+            task.filter(|task| task.home == Some(core.id()))
+                .map(|task| Activity { task: Some(task.id), origin: task.origin })
         });
+        self.activity.set(self.activity.get().or(asking));
+        watch.board.begin(Moment::real(), core.phase());
+        self.watches.borrow_mut().push(watch);
+        self.show_again(core);
     }
 
+    #[inline]
     fn begin(&self, core: &Core, work: Work<'_>) {
-        let mut activities = self.activities.borrow_mut();
+        let (activity, name) = match work {
+            Work::Task(task) => {
+                (Activity { task: Some(task.id), origin: task.origin }, core.tasks.name_of(task))
+            }
+            Work::Callback(origin) => (Activity { task: None, origin }, None),
+        };
         // The loop has been held since the outermost began.
-        let since = activities.first().map_or_else(Instant::now, |outermost| outermost.since);
-        activities.push(Activity::new(core, work, since));
-        drop(activities);
-        self.publish();
+        let since = match self.activity.replace(Some(activity)) {
+            None => Some(Moment::real()),
+            Some(outer) => {
+                self.outer.borrow_mut().push(outer);
+                None
+            }
+        };
+        for watch in &*self.watches.borrow() {
+            since.inspect(|&since| watch.board.begin(since, core.phase()));
+            watch.board.show(activity, name.as_ref());
+        }
     }
 
-    fn publish(&self) {
-        let activities = self.activities.borrow();
-        self.watches.borrow().iter().for_each(|watch| watch.show(activities.last()));
+    #[inline]
+    fn end(&self, core: &Core) {
+        self.activity.set(self.outer.borrow_mut().pop());
+        match self.activity.get() {
+            None => self.watches.borrow().iter().for_each(|watch| watch.board.end()),
+            Some(_) => self.show_again(core),
+        }
+    }
+
+    #[cold]
+    fn show_again(&self, core: &Core) {
+        let Some(activity) = self.activity.get() else { return };
+        let name = activity.task.and_then(|id| core.tasks.name_by_id(id));
+        self.watches.borrow().iter().for_each(|watch| watch.board.show(activity, name.as_ref()));
     }
 }
 
@@ -63,10 +93,7 @@ impl Observer for Probe {
         match event {
             _ if self.watches.borrow().is_empty() => {}
             Event::Begin(work) => self.begin(core, work),
-            Event::End => {
-                self.activities.borrow_mut().pop();
-                self.publish();
-            }
+            Event::End => self.end(core),
             Event::Closed => drop(self.watches.take()),
             _ => {}
         }

@@ -43,7 +43,7 @@ impl Timeline {
                 let span = self.inner.borrow_mut().pop();
                 drop(span);
             }
-            Event::Enter | Event::Delivery | Event::Closed => {}
+            Event::Enter | Event::Closed => {}
         }
     }
 

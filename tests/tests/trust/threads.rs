@@ -79,6 +79,19 @@ fn a_watchdog_or_a_cluster_is_refused() {
 }
 
 #[test]
+fn a_stranded_child_is_reaped_even_if_the_next_has_ended_already() {
+    Child::new().run(|| {
+        let stranded = Command::new("sleep").arg("60").kill_on_drop(true).spawn().unwrap();
+        let mut ended = Command::new("true").spawn().unwrap();
+        let pid = Pid::from_raw(stranded.id().unwrap() as i32).unwrap();
+        eventually(|| ended.try_wait().unwrap().is_some());
+        without_threads(async || drop(stranded));
+        drop(ended);
+        eventually(|| test_kill_process(pid).is_err());
+    });
+}
+
+#[test]
 fn a_child_dropped_when_no_reaper_can_start_is_reaped_with_the_next() {
     Child::new().run(|| {
         let [first, second] =

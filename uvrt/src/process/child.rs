@@ -87,9 +87,7 @@ impl Drop for Process {
             // Refused only if the child has changed its user, and then it is left to run.
             let _ = self.kill();
         }
-        if let (Some(_), Some(child)) = (self.live_id(), self.running.take()) {
-            orphans::adopt(child);
-        }
+        orphans::adopt(self.live_id().and_then(|_| self.running.take()));
     }
 }
 

@@ -27,9 +27,13 @@ struct Orphans {
     reaper: Option<Thread>,
 }
 
-pub(super) fn adopt(child: Child) {
+/// Even with no child, it tries again to start a thread for those that are stranded.
+pub(super) fn adopt(child: Option<Child>) {
     let mut orphans = ORPHANS.get().lock();
-    orphans.arrivals.push(child);
+    orphans.arrivals.extend(child);
+    if orphans.arrivals.is_empty() {
+        return;
+    }
     match &orphans.reaper {
         Some(reaper) => reaper.unpark(),
         None => {

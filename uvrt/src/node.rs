@@ -122,11 +122,13 @@ pub fn set_interval(period: Duration, mut callback: impl FnMut(&Timeout) + 'stat
 }
 
 /// Cancels a timeout or an interval.
+#[inline]
 pub fn clear_timeout(timeout: &Timeout) {
     timeout.timer.close_quietly();
 }
 
 /// The same as [`clear_timeout`].
+#[inline]
 pub fn clear_interval(interval: &Timeout) {
     clear_timeout(interval);
 }
@@ -165,6 +167,7 @@ impl Timeout {
     ///
     /// A timeout's callback runs only once, so unlike in Node one that has fired stays so. For a
     /// timer that can be revived, use [`Timer`].
+    #[inline]
     pub fn refresh(&self) -> bool {
         let pending = self.timer.is_active();
         if pending {

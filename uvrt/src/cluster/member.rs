@@ -80,6 +80,7 @@ impl Drop for Load {
 }
 
 impl Member {
+    #[inline]
     pub(super) fn start(index: usize, builder: Builder) -> io::Result<Self> {
         let status = Arc::new(Status::default());
         let (report, started) = mpsc::channel();
@@ -129,6 +130,7 @@ impl Member {
     }
 
     /// Meaningful until the cluster itself stops the loop.
+    #[inline]
     pub(super) fn death(&self) -> Option<io::Error> {
         let cause = match self.status.ending.get() {
             _ if self.is_inherited() => "fork left its thread behind".to_owned(),
@@ -164,6 +166,7 @@ impl Member {
 }
 
 impl Drop for Member {
+    #[inline]
     fn drop(&mut self) {
         if self.is_inherited() {
             return std::mem::forget(self.thread.take());
@@ -178,6 +181,7 @@ impl Drop for Member {
     }
 }
 
+#[inline]
 fn run(event_loop: &Loop) -> Ending {
     match catch_unwind(AssertUnwindSafe(|| event_loop.run(RunMode::Default))) {
         Ok(false) => Ending::Drained,

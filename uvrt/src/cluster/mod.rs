@@ -57,11 +57,13 @@ impl Cluster {
     /// # Errors
     ///
     /// If the system cannot count the cores, or refuses a thread or a poller.
+    #[inline]
     pub fn new() -> io::Result<Self> {
         Self::with_builder(Builder::new())
     }
 
     /// [`Self::new`], with `builder`'s settings on every loop.
+    #[inline]
     pub fn with_builder(builder: Builder) -> io::Result<Self> {
         Self::with_loops(thread::available_parallelism()?.get(), builder)
     }
@@ -71,6 +73,7 @@ impl Cluster {
     /// # Errors
     ///
     /// If `count` is zero, or the system refuses a thread or a poller.
+    #[inline]
     pub fn with_loops(count: usize, builder: Builder) -> io::Result<Self> {
         if count == 0 {
             let message = "a cluster needs at least one loop";
@@ -200,6 +203,7 @@ impl Cluster {
         }
     }
 
+    #[inline]
     fn least_busy(&self) -> &Member {
         let (earlier, later) =
             self.members.split_at(self.turn.fetch_add(1, Relaxed) % self.members.len());
@@ -208,6 +212,7 @@ impl Cluster {
     }
 
     /// For each loop, a task that ends when that loop does.
+    #[inline]
     fn ends(&self) -> JoinSet<()> {
         let mut ends = JoinSet::new();
         for remote in self.loops() {

@@ -94,17 +94,17 @@ pub(crate) fn on_loop(id: LoopId, f: impl FnOnce(&Core) + Send + 'static) -> Res
             f(core);
             Ok(())
         }
-        _ => on_other_loop(id, f),
+        _ => on_other_loop(id, Box::new(f)),
     })
 }
 
 #[cold]
-fn on_other_loop(id: LoopId, f: impl FnOnce(&Core) + Send + 'static) -> Result<(), LoopGone> {
+fn on_other_loop(id: LoopId, f: Box<dyn FnOnce(&Core) + Send>) -> Result<(), LoopGone> {
     if let Some(core) = owned(id) {
         f(&core);
         return Ok(());
     }
-    Shared::find(id).ok_or(LoopGone)?.post(Message::Call(Box::new(f))).map_err(|_| LoopGone)
+    Shared::find(id).ok_or(LoopGone)?.post(Message::Call(f)).map_err(|_| LoopGone)
 }
 
 /// Loop `id`, if it belongs to this thread and has not been torn down.

@@ -17,8 +17,8 @@ use super::{Core, Key, LoopId, Origin, Stage, current};
 pub(crate) trait Resource {
     fn state(&self) -> &HandleState;
 
-    /// Its turn has come, in whichever phase it asked for.
-    fn fire(self: Rc<Self>);
+    /// Its timer is due, or its waker has been woken.
+    fn fire(self: Rc<Self>) {}
 
     /// Stops for good, closes its descriptor and drops its event callbacks.
     fn release(self: Rc<Self>);
@@ -215,18 +215,22 @@ impl Core {
         }
     }
 
-    /// Runs `wake`, and then the tasks and handles that it woke.
-    #[inline]
-    pub(super) fn run_woken_by(&self, wake: impl FnOnce()) {
+    /// Runs `wake` and, if it says that it woke anybody, those tasks and handles.
+    #[inline(always)]
+    pub(super) fn run_woken_by(&self, wake: impl FnOnce() -> bool) -> bool {
         let earlier = self.handles.woken.borrow().len();
+        if !wake() {
+            return false;
+        }
         self.poll.delivered.set(self.poll.delivered.get().wrapping_add(1));
-        wake();
-        self.drain();
-        self.fire_woken_handles(earlier);
+        self.drain_in_place();
+        if self.handles.woken.borrow().len() > earlier {
+            self.fire_woken_handles(earlier);
+        }
+        true
     }
 
     /// Fires the woken handles after the first `skip`. One that is woken meanwhile waits.
-    #[inline]
     pub(super) fn fire_woken_handles(&self, skip: usize) {
         let count = self.handles.woken.borrow().len();
         for _ in skip..count {

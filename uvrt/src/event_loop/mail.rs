@@ -66,10 +66,13 @@ impl Core {
     pub(crate) fn deliver_mail(&self) {
         loop {
             let Some(message) = self.mail.batch.borrow_mut().pop_front() else { return };
-            self.run_woken_by(|| match message {
-                Message::Woken(task) => self.run_queue.push(task),
-                Message::Spawned(task) => self.receive(task),
-                Message::Call(call) => call(self),
+            self.run_woken_by(|| {
+                match message {
+                    Message::Woken(task) => self.run_queue.push(task),
+                    Message::Spawned(task) => self.receive(task),
+                    Message::Call(call) => call(self),
+                }
+                true
             });
         }
     }

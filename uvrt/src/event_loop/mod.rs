@@ -24,7 +24,7 @@ mod run_queue;
 pub(crate) mod running;
 pub(crate) mod shared;
 mod sleep;
-mod sources;
+mod source;
 pub(crate) mod spin;
 mod table;
 pub(crate) mod target;
@@ -32,6 +32,7 @@ pub(crate) mod task_info;
 pub(crate) mod tasks;
 pub(crate) mod timers;
 pub(crate) mod waiters;
+mod watches;
 mod wheel;
 pub(crate) mod write_queue;
 
@@ -98,7 +99,6 @@ pub(crate) struct Core {
     pub(crate) observer: OnceCell<Box<dyn Observer>>,
     pub(crate) poll: poll::PollState,
     pub(crate) run_queue: run_queue::RunQueue,
-    pub(crate) sources: sources::Sources,
     pub(crate) tasks: tasks::Tasks,
     pub(crate) timers: timers::Timers,
     closing: closing::Closing,
@@ -111,6 +111,7 @@ pub(crate) struct Core {
     running: Cell<bool>,
     stop: Cell<bool>,
     this: Weak<Core>,
+    watches: watches::Watches,
 }
 
 impl Core {
@@ -126,7 +127,6 @@ impl Core {
             observer: OnceCell::new(),
             poll: poll::PollState::new(poller),
             run_queue: Default::default(),
-            sources: Default::default(),
             tasks: Default::default(),
             timers: Default::default(),
             closing: Default::default(),
@@ -138,6 +138,7 @@ impl Core {
             running: Cell::new(false),
             stop: Cell::new(false),
             this: this.clone(),
+            watches: Default::default(),
         });
         current::adopt(&core);
         Ok(core)
@@ -145,7 +146,7 @@ impl Core {
 
     /// One iteration.
     #[inline(always)]
-    pub(crate) fn turn(&self, mode: RunMode) {
+    fn turn(&self, mode: RunMode) {
         let may_sleep = self.may_sleep(mode);
         self.run_pending();
         self.run_hooks(Hook::Idle, Phase::Idle);
@@ -157,7 +158,14 @@ impl Core {
         self.run_timers();
     }
 
+    /// One iteration, whether or not the loop is alive.
+    #[inline(never)]
+    pub(crate) fn turn_once(&self, mode: RunMode) {
+        self.turn(mode);
+    }
+
     /// Iterates as `uv_run` does, and returns whether the loop was still alive.
+    #[inline(never)]
     pub(crate) fn run(&self, mode: RunMode) -> bool {
         if !self.stop.get() {
             self.drain();

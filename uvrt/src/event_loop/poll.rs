@@ -9,6 +9,8 @@ use crate::sys::poller::{Events, Poller, Timeout};
 
 /// Waits in one phase while each fills the batch, as in libuv.
 const MAX_FULL_BATCHES: usize = 48;
+/// Events whose memory is asked for together.
+const PREFETCH: usize = 8;
 
 pub(crate) struct PollState {
     /// `None` after teardown.
@@ -88,7 +90,7 @@ impl Core {
     /// A host sees the descriptor as ready until the loop has asked the kernel why.
     #[inline]
     pub(super) fn has_descriptors(&self) -> bool {
-        !self.sources.is_empty() || self.embedded.get()
+        !self.watches.is_empty() || self.embedded.get()
     }
 
     /// Says whether it fetched any event.
@@ -106,13 +108,17 @@ impl Core {
     #[inline(never)]
     pub(super) fn deliver_events(&self) -> bool {
         self.timers.forget_now();
-        let mut delivered = false;
+        let (events, mut delivered) = (&self.poll.events, false);
         for batch in 1.. {
-            loop {
-                let Some(event) = self.poll.events.borrow_mut().pop() else { break };
-                delivered |= self.dispatch(&event);
+            let count = events.borrow().len();
+            let event = |index| events.borrow().get(index);
+            for index in 0..count {
+                if index % PREFETCH == 0 && count > 1 {
+                    self.watches.prefetch((index..count.min(index + PREFETCH)).map(event));
+                }
+                delivered |= self.dispatch(event(index));
             }
-            let more = batch < MAX_FULL_BATCHES && self.poll.events.borrow().is_full();
+            let more = batch < MAX_FULL_BATCHES && events.borrow().is_full();
             if !(more && self.wait(Timeout::Zero)) {
                 break;
             }

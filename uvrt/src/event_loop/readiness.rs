@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::{fmt, io};
 
-use super::sources::{Hint, Source};
+use super::source::{Hint, Source};
 use super::{Core, coop};
 use crate::sys::os::{self, AsDescriptor};
 pub(crate) use crate::sys::poller::{Conditions, Side};
@@ -19,6 +19,27 @@ pub(crate) struct Watched<T> {
 }
 
 struct Registration(Arc<Source>);
+
+/// What follows a call that failed for a passing reason.
+enum Next {
+    Retry,
+    Wait,
+}
+
+impl Registration {
+    /// Out of line, so that what is left of a read or a write fits into its caller.
+    #[inline(never)]
+    fn after(&self, error: io::Error, side: Side) -> io::Result<Next> {
+        match error.kind() {
+            io::ErrorKind::WouldBlock => {
+                self.0.set(side, Hint::Blocked);
+                Ok(Next::Wait)
+            }
+            io::ErrorKind::Interrupted => Ok(Next::Retry),
+            _ => Err(error),
+        }
+    }
+}
 
 impl Drop for Registration {
     fn drop(&mut self) {
@@ -72,18 +93,24 @@ impl<T> Watched<T> {
         cx: &mut Context<'_>,
         mut operation: impl FnMut(&T) -> io::Result<R>,
     ) -> Poll<io::Result<R>> {
-        coop::poll(cx, |cx| {
-            // A write is always tried: the kernel takes more long before it reports room.
-            while side == Side::Write || !self.source().is(side, Hint::Blocked) {
-                match self.try_io(side, &mut operation) {
-                    Err(error) if error.kind() == io::ErrorKind::WouldBlock => break,
-                    Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                    result => return Poll::Ready(result),
+        coop::poll(
+            cx,
+            #[inline(always)]
+            |cx| {
+                // A write is always tried: the kernel takes more long before it reports room.
+                while side == Side::Write || !self.source().is(side, Hint::Blocked) {
+                    match operation(&self.io) {
+                        Ok(value) => return Poll::Ready(Ok(value)),
+                        Err(error) => match self.registration.after(error, side)? {
+                            Next::Retry => {}
+                            Next::Wait => break,
+                        },
+                    }
                 }
-            }
-            self.source().wait(side, cx.waker())?;
-            Poll::Pending
-        })
+                self.source().wait(side, cx.waker())?;
+                Poll::Pending
+            },
+        )
     }
 
     /// [`Self::poll_io`] for a read of up to `wanted` bytes of a stream. After a short one the next
@@ -99,13 +126,18 @@ impl<T> Watched<T> {
         if wanted == 0 {
             return Poll::Ready(Ok(0));
         }
-        self.poll_io(Side::Read, cx, |io| {
-            let count = read(io)?;
-            if (1..wanted).contains(&count) {
-                self.mark_blocked(Side::Read);
-            }
-            Ok(count)
-        })
+        self.poll_io(
+            Side::Read,
+            cx,
+            #[inline(always)]
+            |io| {
+                let count = read(io)?;
+                if (1..wanted).contains(&count) {
+                    self.mark_blocked(Side::Read);
+                }
+                Ok(count)
+            },
+        )
     }
 
     /// Runs `operation` now, whatever is known, and remembers if it would block.
@@ -150,7 +182,7 @@ impl<T> Watched<T> {
     /// Has `core`, which need not be running, wake `waker` at the next event on `side`.
     pub(crate) fn wait_on(&self, core: &Core, side: Side, waker: &Waker) -> io::Result<()> {
         self.mark_blocked(side);
-        self.source().wait_on(core, side, waker.clone())
+        core.watch(self.source(), side, waker.clone())
     }
 
     /// Ends every wait without waking anybody.

@@ -111,7 +111,15 @@ impl Core {
         }
     }
 
+    #[inline(never)]
     fn drain_stirred(&self) {
+        self.drain_in_place();
+    }
+
+    /// [`Self::drain`] with no call of its own, whose return would be mispredicted after a task's
+    /// system call.
+    #[inline(always)]
+    pub(super) fn drain_in_place(&self) {
         let queue = &self.run_queue;
         queue.drains.set(queue.drains.get().wrapping_add(1));
         let mut spent = Spent::default();
@@ -131,7 +139,7 @@ impl Core {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_ready(&self, spent: &mut Spent) {
         let queue = &self.run_queue;
         let (drain, budget) = (queue.drains.get(), queue.budget.get());

@@ -32,12 +32,25 @@ pub(crate) enum Message {
 /// Apart, so that loops on different cores do not slow each other's wakes.
 type Shard = Padded<Mutex<Vec<Arc<Shared>>>>;
 
-static DIRECTORY: PerProcess<[Shard; 32]> = PerProcess::new(Default::default);
+const SHARDS: usize = 32;
+
+static DIRECTORY: PerProcess<Box<[Shard]>> =
+    PerProcess::new(|| (0..SHARDS).map(|_| Shard::default()).collect());
 
 impl LoopId {
+    /// Never zero.
+    #[inline]
+    pub(super) fn number(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub(super) fn from_number(number: u32) -> Option<Self> {
+        NonZeroU32::new(number).map(Self)
+    }
+
     fn shard(self) -> &'static Mutex<Vec<Arc<Shared>>> {
-        let shards = DIRECTORY.get();
-        &shards[self.0.get() as usize % shards.len()].0
+        &DIRECTORY.get()[self.number() as usize % SHARDS].0
     }
 }
 
@@ -78,7 +91,7 @@ impl Shared {
         static LAST_ID: AtomicU32 = AtomicU32::new(0);
         loop {
             let number = LAST_ID.fetch_add(1, Relaxed).wrapping_add(1);
-            let Some(id) = NonZeroU32::new(number).map(LoopId) else { continue };
+            let Some(id) = LoopId::from_number(number) else { continue };
             let mut shard = id.shard().lock();
             if shard.iter().all(|other| other.id != id) {
                 let shared = Arc::new(Self::new(id, poller));
@@ -115,9 +128,10 @@ impl Shared {
     /// Every loop of the process, oldest first.
     #[cfg_attr(not(unix), allow(dead_code))]
     pub(crate) fn all() -> Vec<Arc<Self>> {
-        let mut all: Vec<_> =
-            DIRECTORY.get().iter().flat_map(|shard| shard.0.lock().clone()).collect();
-        all.sort_by_key(|shared| shared.id.0);
+        let mut all: Vec<Arc<Self>> = Vec::new();
+        for shared in DIRECTORY.get().iter().flat_map(|shard| shard.0.lock().clone()) {
+            all.insert(all.partition_point(|other| other.id.0 < shared.id.0), shared);
+        }
         all
     }
 

@@ -10,6 +10,12 @@ const SLOT_BITS: u32 = usize::BITS / 4 * 3;
 pub(crate) struct Key(pub(super) usize);
 
 impl Key {
+    /// A number that sorts as the key does.
+    pub(crate) fn rank(self) -> u64 {
+        self.0 as u64
+    }
+
+    #[inline]
     pub(super) fn slot(self) -> usize {
         self.0 & ((1 << SLOT_BITS) - 1)
     }
@@ -42,6 +48,21 @@ impl<T> Table<T> {
     #[inline]
     pub(super) fn get(&self, key: Key) -> Option<&T> {
         self.entries.get(key.slot()).filter(|(owner, _)| *owner == key).map(|(_, value)| value)
+    }
+
+    #[inline]
+    pub(super) fn get_mut(&mut self, key: Key) -> Option<&mut T> {
+        self.entries.get_mut(key.slot()).filter(|(owner, _)| *owner == key).map(|(_, value)| value)
+    }
+
+    /// Whoever has `slot` now.
+    #[inline]
+    pub(super) fn at_mut(&mut self, slot: usize) -> Option<&mut T> {
+        self.entries.get_mut(slot).map(|(_, value)| value)
+    }
+
+    pub(super) fn drain(&mut self) -> impl Iterator<Item = (Key, T)> {
+        self.entries.drain()
     }
 
     pub(super) fn key_at(&self, slot: usize) -> Option<Key> {

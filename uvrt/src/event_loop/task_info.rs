@@ -209,9 +209,7 @@ impl TaskRef {
     /// Starts to load the task's header and the beginning of its future.
     #[inline]
     pub(super) fn prefetch(&self) {
-        prefetch(self.waker.data());
-        prefetch(self.info.as_ptr().wrapping_add(1));
-        prefetch(self.info.as_ptr().wrapping_add(2));
+        prefetch(self.waker.data(), 3);
     }
 
     pub(crate) fn set_ref(&self, referenced: bool) {

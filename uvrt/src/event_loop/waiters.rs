@@ -24,74 +24,72 @@ struct Crowd {
     emptied_at: Option<Instant>,
 }
 
-/// Wakers taken under a lock, to be woken or dropped after it.
-#[derive(Default)]
-#[must_use]
-pub(crate) struct Taken(Option<Waker>, Vec<Waker>);
-
-impl Taken {
-    #[inline]
-    pub(crate) fn wake(self) {
-        if let Some(first) = self.0 {
-            first.wake();
-            self.1.into_iter().for_each(Waker::wake);
-        }
-    }
-}
-
 impl Waiters {
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.first.is_none()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Waker> {
+    #[inline]
+    pub(super) fn first(&self) -> Option<&Waker> {
+        self.first.as_ref()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Waker> {
         self.first.iter().chain(self.crowd.iter().flat_map(|crowd| &crowd.wakers))
     }
 
-    /// Moves `waker` into the list unless it is there already, and returns those it pushed out.
+    /// [`Self::add`], to a list that is empty.
     #[inline]
-    pub(crate) fn add(&mut self, waker: &mut Option<Waker>) -> Taken {
+    pub(super) fn start_with(&mut self, waker: Waker) {
+        self.first = Some(waker);
+    }
+
+    /// Moves `waker` into the list unless it is there already. Returns those that it pushed out, to
+    /// be woken once no lock is held.
+    #[must_use]
+    pub(crate) fn add(&mut self, waker: &mut Option<Waker>) -> Vec<Waker> {
         match (&self.first, &*waker) {
             (None, _) => self.first = waker.take(),
             (Some(first), Some(new)) if !first.will_wake(new) => return self.add_to_crowd(waker),
             _ => {}
         }
-        Taken::default()
+        Vec::new()
     }
 
-    #[cold]
-    fn add_to_crowd(&mut self, waker: &mut Option<Waker>) -> Taken {
+    fn add_to_crowd(&mut self, waker: &mut Option<Waker>) -> Vec<Waker> {
         let crowd = self.crowd.get_or_insert_with(|| {
             Box::new(Crowd { wakers: Vec::new(), limit: FIRST_LIMIT, emptied_at: None })
         });
         if crowd.wakers.last().zip(waker.as_ref()).is_some_and(|(last, new)| last.will_wake(new)) {
-            return Taken::default();
+            return Vec::new();
         }
         if crowd.wakers.len() < crowd.limit {
             crowd.wakers.extend(waker.take());
-            return Taken::default();
+            return Vec::new();
         }
         let now = Instant::now();
         if crowd.emptied_at.replace(now).is_some_and(|then| now - then < REFILL) {
             crowd.limit *= 2;
         }
-        let pushed_out = self.take();
+        let mut pushed_out = Vec::new();
+        self.move_into(&mut pushed_out);
         self.first = waker.take();
         pushed_out
     }
 
+    /// Empties the list: returns the first waker, and appends any others to `others`.
     #[inline]
-    pub(super) fn move_into(&mut self, wakers: &mut Vec<Waker>) {
-        wakers.extend(self.first.take());
+    pub(super) fn take(&mut self, others: &mut Vec<Waker>) -> Option<Waker> {
         if let Some(crowd) = &mut self.crowd {
-            wakers.append(&mut crowd.wakers);
+            others.append(&mut crowd.wakers);
         }
+        self.first.take()
     }
 
-    #[inline]
-    pub(crate) fn take(&mut self) -> Taken {
-        let crowd = self.crowd.as_mut().map(|crowd| std::mem::take(&mut crowd.wakers));
-        Taken(self.first.take(), crowd.unwrap_or_default())
+    /// Empties the list, in order, onto the end of `wakers`.
+    pub(crate) fn move_into(&mut self, wakers: &mut Vec<Waker>) {
+        wakers.extend(self.first.take());
+        self.take(wakers);
     }
 }

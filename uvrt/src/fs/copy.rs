@@ -42,6 +42,7 @@ pub async fn reflink(from: impl AsRef<Path>, to: impl AsRef<Path>) -> io::Result
 }
 
 /// Asked before opening, which would wait for ever on a FIFO.
+#[inline]
 fn regular_file(path: &Path) -> io::Result<fs::Metadata> {
     let refusal = || format!("cannot copy {}: it is not a regular file", path.display());
     let found = Some(path.metadata()?).filter(fs::Metadata::is_file);

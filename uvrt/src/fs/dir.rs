@@ -52,6 +52,7 @@ pub struct ReadDir {
 }
 
 impl ReadDir {
+    #[inline]
     fn fetch(mut dir: fs::ReadDir) -> Self {
         let batch: Vec<_> = dir.by_ref().take(BATCH).map(DirEntry::new).collect();
         let is_full = batch.len() == BATCH;
@@ -67,6 +68,7 @@ impl ReadDir {
     }
 
     /// [`Self::next_entry`] for a hand-written future.
+    #[inline]
     pub fn poll_next_entry(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<DirEntry>>> {
         coop::poll(cx, |cx| {
             if let (0, Some(rest)) = (self.batch.len(), &mut self.rest) {
@@ -80,6 +82,7 @@ impl ReadDir {
 impl futures_core::Stream for ReadDir {
     type Item = io::Result<DirEntry>;
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {
         self.poll_next_entry(cx).map(Result::transpose)
     }
@@ -99,6 +102,7 @@ pub struct DirEntry {
 }
 
 impl DirEntry {
+    #[inline]
     fn new(entry: io::Result<fs::DirEntry>) -> io::Result<Self> {
         // If the type cannot be had now, `file_type` asks again and reports why.
         entry.map(|entry| Self { file_type: entry.file_type().ok(), std: Arc::new(entry) })

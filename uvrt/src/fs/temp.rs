@@ -35,6 +35,7 @@ pub async fn create_temp_file(prefix: impl AsRef<Path>) -> io::Result<(File, Pat
 }
 
 /// With 64 bits that cannot be guessed, a clash is not worth a second try.
+#[inline]
 fn random_name(prefix: PathBuf) -> PathBuf {
     // A forked child inherits the hasher's keys, but not the id.
     let random = RandomState::new().hash_one(process::id());

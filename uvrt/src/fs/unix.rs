@@ -138,6 +138,7 @@ impl DirEntry {
 }
 
 impl From<OwnedFd> for File {
+    #[inline]
     fn from(owned: OwnedFd) -> Self {
         Self::from_std(owned.into())
     }
@@ -145,6 +146,7 @@ impl From<OwnedFd> for File {
 
 #[allow(unsafe_code)]
 impl FromRawFd for File {
+    #[inline]
     unsafe fn from_raw_fd(raw: RawFd) -> Self {
         // SAFETY: the caller hands over its ownership, as the trait demands.
         unsafe { OwnedFd::from_raw_fd(raw) }.into()

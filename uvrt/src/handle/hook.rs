@@ -4,41 +4,50 @@ use std::cell::{Cell, RefCell};
 use std::panic::Location;
 use std::rc::Rc;
 
-use super::owner::{Owner, Slot};
+use super::owner::Owner;
 use crate::Loop;
 use crate::event_loop::handles::{HandleState, Resource};
 use crate::event_loop::hooks::{Hook, Seat};
 
-/// `H` is the public type.
-struct HookHandle<H: 'static> {
+struct HookHandle {
     state: HandleState,
     hook: Hook,
     seat: Cell<Option<Seat>>,
-    callback: Slot<dyn FnMut(&H)>,
 }
 
-trait Wraps: Sized + 'static {
-    fn wrap(owner: Owner<HookHandle<Self>>) -> Self;
-}
+impl HookHandle {
+    #[track_caller]
+    fn open(event_loop: &Loop, kind: &'static str, hook: Hook) -> Owner<Self> {
+        let make = |state| Self { state, hook, seat: Cell::new(None) };
+        Owner::new(event_loop.core.open(kind, Location::caller(), make))
+    }
 
-impl<H> HookHandle<H> {
+    /// The roster keeps `callback`, with the `view` that it is lent, until the handle stops.
+    #[track_caller]
+    fn start<H: 'static>(self: &Rc<Self>, view: H, callback: impl FnMut(&H) + 'static) {
+        if self.seat.get().is_some() {
+            return;
+        }
+        self.state.starting();
+        let (core, origin, callback) =
+            (self.state.core.clone(), Location::caller(), RefCell::new(callback));
+        // The loop does not nest, so nothing else has borrowed it.
+        let turn = move || core.call_alone(origin, || callback.borrow_mut()(&view));
+        self.seat.set(Some(self.state.core.hooks[self.hook].join(Rc::new(turn))));
+        self.state.set_active(true);
+    }
+
     fn stop(&self) {
         if let Some(seat) = self.seat.take() {
-            self.state.core.hooks[self.hook].leave(seat);
             self.state.set_active(false);
-            self.callback.clear();
+            self.state.core.hooks[self.hook].leave(seat);
         }
     }
 }
 
-impl<H: Wraps> Resource for HookHandle<H> {
+impl Resource for HookHandle {
     fn state(&self) -> &HandleState {
         &self.state
-    }
-
-    fn fire(self: Rc<Self>) {
-        let handle = H::wrap(Owner::view(self.clone()));
-        self.callback.call(&self.state, |callback| callback(&handle));
     }
 
     fn runs_every_iteration(&self) -> bool {
@@ -56,24 +65,13 @@ macro_rules! hook_handle {
         ///
         /// Of the handles of one kind, the one started last runs first. One that is started during
         /// its own phase waits for the next iteration.
-        pub struct $handle(Owner<HookHandle<$handle>>);
-
-        impl Wraps for $handle {
-            fn wrap(owner: Owner<HookHandle<Self>>) -> Self {
-                Self(owner)
-            }
-        }
+        pub struct $handle(Owner<HookHandle>);
 
         impl $handle {
             /// A handle that is not started. Panics if the loop has shut down.
             #[track_caller]
             pub fn new(event_loop: &Loop) -> Self {
-                Self(Owner::new(event_loop.core.open($kind, Location::caller(), |state| HookHandle {
-                    state,
-                    hook: Hook::$handle,
-                    seat: Cell::new(None),
-                    callback: Slot::default(),
-                })))
+                Self(HookHandle::open(event_loop, $kind, Hook::$handle))
             }
 
             /// Runs `callback` in every iteration. A started handle keeps the callback that it has.
@@ -83,16 +81,11 @@ macro_rules! hook_handle {
             /// If the handle is closed.
             #[track_caller]
             pub fn start(&self, callback: impl FnMut(&Self) + 'static) {
-                let this = &self.0;
-                if this.seat.get().is_none() {
-                    this.state.starting();
-                    this.callback.set(Rc::new(RefCell::new(callback)));
-                    this.seat.set(Some(this.state.core.hooks[this.hook].join(this.resource.clone())));
-                    this.state.set_active(true);
-                }
+                self.0.resource.start(Self(Owner::view(self.0.resource.clone())), callback);
             }
 
             /// Stops the handle and drops its callback.
+            #[inline]
             pub fn stop(&self) {
                 self.0.stop();
             }

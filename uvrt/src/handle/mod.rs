@@ -45,6 +45,7 @@ macro_rules! common_methods {
         }
 
         impl std::fmt::Debug for $handle {
+            #[inline]
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.debug_struct(stringify!($handle))
                     .field("active", &self.is_active())

@@ -51,6 +51,7 @@ expose_descriptor!(AnyDescriptor, |this| &*this.0);
 
 impl PollHandle {
     /// Takes what is ready, and waits for the next event.
+    #[inline]
     fn rearm(&self) -> io::Result<Ready> {
         let (Some(io), Some(interest)) = (&*self.io.borrow(), self.interest.get()) else {
             return Ok(Ready::EMPTY);
@@ -72,6 +73,7 @@ impl Resource for PollHandle {
         &self.state
     }
 
+    #[inline]
     fn fire(self: Rc<Self>) {
         let ready = self.rearm().inspect_err(|_| self.stop());
         if !matches!(ready, Ok(Ready::EMPTY)) {
@@ -84,6 +86,7 @@ impl Resource for PollHandle {
         Some(&self.waker)
     }
 
+    #[inline]
     fn release(self: Rc<Self>) {
         self.stop();
         self.io.take();
@@ -138,6 +141,7 @@ impl Poll {
     }
 
     /// Stops watching. An event that the loop has already fetched is not delivered.
+    #[inline]
     pub fn stop(&self) {
         self.0.stop();
         self.0.callback.clear();

@@ -39,6 +39,7 @@ struct TimerHandle {
 
 impl TimerHandle {
     #[track_caller]
+    #[inline]
     fn open(core: &Core, kind: &'static str) -> Rc<Self> {
         core.open(kind, Location::caller(), |state| Self {
             state,
@@ -49,6 +50,7 @@ impl TimerHandle {
     }
 
     /// Replaces the deadline; `None` stops the timer.
+    #[inline]
     fn set(&self, delay: Option<Duration>) {
         let core = &self.state.core;
         let armed = delay.map(|delay| {
@@ -67,12 +69,14 @@ impl Resource for TimerHandle {
         &self.state
     }
 
+    #[inline]
     fn fire(self: Rc<Self>) {
         self.set(self.repeat.get());
         let timer = Timer(Owner::view(self));
         timer.0.callback.call(&timer.0.state, |callback| callback(&timer));
     }
 
+    #[inline]
     fn release(self: Rc<Self>) {
         self.set(None);
         self.callback.clear();
@@ -82,12 +86,14 @@ impl Resource for TimerHandle {
 impl Timer {
     /// A timer that is not started. Panics if the loop has shut down.
     #[track_caller]
+    #[inline]
     pub fn new(event_loop: &Loop) -> Self {
         Self(Owner::new(TimerHandle::open(&event_loop.core, "timer")))
     }
 
     /// A timer that stays open until [`Self::close_quietly`].
     #[track_caller]
+    #[inline]
     pub(crate) fn unowned(core: &Core, kind: &'static str) -> Self {
         Self(Owner::view(TimerHandle::open(core, kind)))
     }
@@ -96,6 +102,7 @@ impl Timer {
         Self(Owner::view(self.0.resource.clone()))
     }
 
+    #[inline]
     pub(crate) fn close_quietly(&self) {
         self.0.close(None);
     }
@@ -127,6 +134,7 @@ impl Timer {
     ///
     /// If the timer is closed, or was never started.
     #[track_caller]
+    #[inline]
     pub fn restart(&self, delay: Duration) {
         assert!(
             self.0.callback.is_set(),
@@ -137,6 +145,7 @@ impl Timer {
 
     /// [Restarts](Self::restart) a repeating timer for its period, and leaves any other alone.
     #[track_caller]
+    #[inline]
     pub fn again(&self) {
         if let Some(period) = self.repeat() {
             self.restart(period);
@@ -144,6 +153,7 @@ impl Timer {
     }
 
     /// Stops the timer, even if it is already due.
+    #[inline]
     pub fn stop(&self) {
         self.0.set(None);
     }

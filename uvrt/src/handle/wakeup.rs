@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
-use super::owner::{Owner, Slot};
+use super::owner::Owner;
 use crate::Loop;
 use crate::event_loop::Shared;
 use crate::event_loop::handles::{HandleState, Resource};
@@ -34,7 +34,6 @@ struct AsyncHandle {
     state: HandleState,
     sender: AsyncSender,
     seat: Cell<Option<Seat>>,
-    callback: Slot<dyn FnMut(&Async)>,
 }
 
 impl Resource for AsyncHandle {
@@ -42,21 +41,12 @@ impl Resource for AsyncHandle {
         &self.state
     }
 
-    fn fire(self: Rc<Self>) {
-        let signalled = &self.sender.0.signalled;
-        if signalled.load(Relaxed) && signalled.swap(false, AcqRel) {
-            let handle = Async(Owner::view(self));
-            handle.0.callback.call(&handle.0.state, |callback| callback(&handle));
-        }
-    }
-
     fn release(self: Rc<Self>) {
+        // It looks signalled from now on, so senders leave the loop alone.
+        self.sender.0.signalled.store(true, Relaxed);
         if let Some(seat) = self.seat.take() {
             self.state.core.hooks[Hook::Async].leave(seat);
         }
-        // It looks signalled from now on, so senders leave the loop alone.
-        self.sender.0.signalled.store(true, Relaxed);
-        self.callback.clear();
     }
 }
 
@@ -64,16 +54,21 @@ impl Async {
     /// An active handle. Panics if the loop has shut down.
     #[track_caller]
     pub fn new(event_loop: &Loop, callback: impl FnMut(&Self) + 'static) -> Self {
-        let core = &event_loop.core;
+        let (core, origin) = (&event_loop.core, Location::caller());
         let signal = Signal { signalled: AtomicBool::new(false), home: core.shared.clone() };
-        let handle = core.open("async handle", Location::caller(), |state| AsyncHandle {
+        let handle = core.open("async handle", origin, |state| AsyncHandle {
             state,
             sender: AsyncSender(Arc::new(signal)),
             seat: Cell::new(None),
-            callback: Slot::default(),
         });
-        handle.callback.set(Rc::new(RefCell::new(callback)));
-        handle.seat.set(Some(core.hooks[Hook::Async].join(handle.clone())));
+        let (view, callback) = (Self(Owner::view(handle.clone())), RefCell::new(callback));
+        let turn = move || {
+            let signalled = &view.0.sender.0.signalled;
+            if signalled.load(Relaxed) && signalled.swap(false, AcqRel) {
+                view.0.state.core.call_alone(origin, || callback.borrow_mut()(&view));
+            }
+        };
+        handle.seat.set(Some(core.hooks[Hook::Async].join(Rc::new(turn))));
         handle.state.set_active(true);
         Self(Owner::new(handle))
     }

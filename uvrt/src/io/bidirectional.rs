@@ -89,6 +89,7 @@ enum Stage {
 }
 
 impl Flow {
+    #[inline]
     fn new(size: usize) -> io::Result<Self> {
         if size == 0 {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a buffer's size is zero"));

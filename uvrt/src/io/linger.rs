@@ -3,11 +3,11 @@
 use std::future::poll_fn;
 use std::io;
 use std::pin::pin;
-use std::sync::mpsc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
 use crate::event_loop::current;
+use crate::sys::threads;
 use crate::task::blocking::{Blocking, Class};
 use crate::time::sleep;
 
@@ -37,8 +37,8 @@ async fn run_out_of_patience() -> io::Error {
     sleep(PATIENCE).await;
     if current::with(|core| core.is_some_and(|core| core.shared.clock.is_paused())) {
         // The job holds the clock still, and ends early if this future is dropped.
-        let (_waiting, dropped) = mpsc::channel::<()>();
-        let _ = Blocking::new(Class::Expendable, move || dropped.recv_timeout(REAL_GRACE)).await;
+        let (_waiting, dropped) = threads::token();
+        let _ = Blocking::new(Class::Expendable, move || dropped.comes_within(REAL_GRACE)).await;
     }
     io::Error::new(io::ErrorKind::TimedOut, "the peer took nothing for 30 seconds")
 }

@@ -6,8 +6,7 @@
 use std::io::{self, IoSliceMut};
 use std::pin::Pin;
 use std::sync::mpsc::{self, Sender};
-use std::task::{Context, Poll};
-use std::thread;
+use std::task::{Context, Poll, Waker};
 
 use futures_io::AsyncRead;
 
@@ -37,6 +36,7 @@ struct Demand {
 }
 
 impl Input {
+    #[inline]
     fn poll_read(&'static self, cx: &mut Context<'_>, buf: &mut [u8]) -> Poll<io::Result<usize>> {
         let mut waker = Some(cx.waker().clone());
         let mut demand = self.demand.lock();
@@ -50,27 +50,27 @@ impl Input {
         }
         let pushed_out = demand.waiters.add(&mut waker);
         drop(demand);
-        pushed_out.wake();
+        pushed_out.into_iter().for_each(Waker::wake);
         Poll::Pending
     }
 
+    #[inline]
     fn start_thread(&'static self) -> io::Result<Sender<usize>> {
         let (sender, requests) = mpsc::channel();
         let serve = || requests.into_iter().for_each(|wanted| self.fetch(wanted));
-        thread::Builder::new()
-            .name("uvrt-stdin".into())
-            .spawn(serve)
-            .map_err(threads::refused("stdin"))?;
+        threads::start("stdin", Box::new(serve))?;
         Ok(sender)
     }
 
+    #[inline]
     fn fetch(&self, wanted: usize) {
         self.ahead.fill(wanted, sys::read_stdin);
         let mut demand = self.demand.lock();
         demand.is_reading = false;
-        let waiters = demand.waiters.take();
+        let mut waiters = Vec::new();
+        demand.waiters.move_into(&mut waiters);
         drop(demand);
-        waiters.wake();
+        waiters.into_iter().for_each(Waker::wake);
     }
 }
 
@@ -105,6 +105,7 @@ pub fn stdin() -> Stdin {
 }
 
 impl AsyncRead for Stdin {
+    #[inline]
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,

@@ -25,6 +25,7 @@ struct Output {
 }
 
 impl Output {
+    #[inline]
     fn poll_write(
         &self,
         writer: &mut Writer,
@@ -48,6 +49,7 @@ macro_rules! output {
         }
 
         $(#[$doc])*
+        #[inline]
         pub fn $function() -> $type {
             static OUTPUT: PerProcess<Output> = PerProcess::new(|| Output {
                 sequence: Arc::default(),
@@ -58,10 +60,12 @@ macro_rules! output {
         }
 
         impl AsyncWrite for $type {
+            #[inline]
             fn poll_write(self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
                 self.poll_write_vectored(cx, &[IoSlice::new(buf)])
             }
 
+            #[inline]
             fn poll_write_vectored(
                 mut self: Pin<&mut Self>,
                 cx: &mut Context<'_>,
@@ -70,11 +74,13 @@ macro_rules! output {
                 self.output.poll_write(&mut self.writer, cx, bufs)
             }
 
+            #[inline]
             fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
                 self.writer.poll_flush(cx)
             }
 
             /// Only flushes. The descriptor stays open.
+            #[inline]
             fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
                 self.poll_flush(cx)
             }

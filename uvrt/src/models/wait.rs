@@ -46,7 +46,7 @@ impl Events {
         self.len() >= super::BATCH
     }
 
-    pub(crate) fn pop(&mut self) -> Option<Event> {
-        self.0.pop()
+    pub(crate) fn get(&self, index: usize) -> Event {
+        self.0[index]
     }
 }

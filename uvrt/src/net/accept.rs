@@ -24,15 +24,18 @@ pub(crate) struct Acceptor {
 }
 
 impl Acceptor {
+    #[inline]
     pub(super) fn new(io: Watched<Socket>) -> Self {
         Self { io, rests_until: Mutex::new(None), alarms: Alarms::default() }
     }
 
+    #[inline]
     pub(super) fn listen(socket: Socket, backlog: u32) -> io::Result<Self> {
         socket.listen(backlog.min(LONGEST_BACKLOG) as i32)?;
         Ok(Self::new(Watched::new(socket)))
     }
 
+    #[inline]
     pub(super) fn poll_accept(
         &self,
         cx: &mut Context<'_>,
@@ -51,6 +54,7 @@ impl Acceptor {
         Poll::Ready(accepted.map(|(socket, address)| (Watched::new(socket), address)))
     }
 
+    #[inline]
     fn poll_rest(&self, cx: &Context<'_>) -> Poll<()> {
         let mut rests_until = self.rests_until.lock();
         rests_until.take_if(|until| *until <= Instant::now());
@@ -90,6 +94,7 @@ macro_rules! listener {
                 }
 
                 /// [`Self::accept`], for code that polls.
+                #[inline]
                 pub fn poll_accept(
                     &self,
                     cx: &mut Context<'_>,
@@ -112,6 +117,7 @@ macro_rules! listener {
             impl futures_core::Stream for Incoming<'_> {
                 type Item = Result<$stream>;
 
+                #[inline]
                 fn poll_next(
                     self: Pin<&mut Self>,
                     cx: &mut Context<'_>,

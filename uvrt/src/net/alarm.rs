@@ -30,6 +30,7 @@ pub(super) struct Alarms(Arc<Mutex<HashSet<WakerId>>>);
 impl Alarms {
     /// Has the task woken at `time`, or by the alarm that it has already. With no loop to do so it
     /// is ready at once.
+    #[inline]
     pub(super) fn wake_at(&self, time: Instant, cx: &Context<'_>) -> Poll<()> {
         let Some(remote) = Remote::try_current() else { return Poll::Ready(()) };
         let waker = cx.waker().clone();
@@ -54,6 +55,7 @@ struct Alarm {
 }
 
 impl Drop for Alarm {
+    #[inline]
     fn drop(&mut self) {
         self.waiting.lock().remove(&id_of(&self.waker));
         self.waker.wake_by_ref();

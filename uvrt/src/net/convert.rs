@@ -21,11 +21,13 @@ macro_rules! std_conversions {
     ($type:ty, $std:ty, $new:expr $(, $field:tt)?) => {
         impl $type {
             /// Adopts a socket of std, and makes it non-blocking.
+            #[inline]
             pub fn from_std(socket: $std) -> std::io::Result<Self> {
                 $crate::net::convert::adopt(socket).map($new)
             }
 
             /// The socket in std's form, still non-blocking.
+            #[inline]
             pub fn into_std(self) -> std::io::Result<$std> {
                 Ok(self$(.$field)?.io.into_inner().into())
             }
@@ -34,6 +36,7 @@ macro_rules! std_conversions {
         impl TryFrom<$std> for $type {
             type Error = std::io::Error;
 
+            #[inline]
             fn try_from(socket: $std) -> std::io::Result<Self> {
                 Self::from_std(socket)
             }

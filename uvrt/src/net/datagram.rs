@@ -47,11 +47,13 @@ macro_rules! datagram_socket {
                 }
 
                 /// [`Self::send`], for code that polls.
+                #[inline]
                 pub fn poll_send(&self, cx: &mut Context<'_>, buf: &[u8]) -> Poll<Result<usize>> {
                     self.io.poll_io(Side::Write, cx, |io| socket::send(io, buf))
                 }
 
                 /// [`Self::send`], failing with `WouldBlock` instead of waiting.
+                #[inline]
                 pub fn try_send(&self, buf: &[u8]) -> Result<usize> {
                     self.io.try_io(Side::Write, |io| socket::send(io, buf))
                 }
@@ -73,6 +75,7 @@ macro_rules! datagram_socket {
                 }
 
                 /// [`Self::peek_sender`], for code that polls.
+                #[inline]
                 pub fn poll_peek_sender(&self, cx: &mut Context<'_>) -> Poll<Result<$address>> {
                     self.io.poll_io(Side::Read, cx, |io| $convert(io.peek_sender()?))
                 }
@@ -124,6 +127,7 @@ macro_rules! datagram_socket {
 
         #[doc = concat!("[`Self::", stringify!($wait), "`], failing with `WouldBlock`")]
         /// instead of waiting.
+        #[inline]
         pub fn $try $(<$B: bytes::BufMut>)? (&self $(, $buf: $buffer)?) -> Result<$output> {
             self.io.try_io(Side::Read, $call)
         }

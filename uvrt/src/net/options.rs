@@ -42,6 +42,7 @@ macro_rules! option_group {
     };
     (@size $get:ident, $set:ident, $verb:literal) => {
         #[doc = concat!("How many bytes the kernel holds that are still to be ", $verb, ".")]
+        #[inline]
         pub fn $get(&self) -> std::io::Result<u32> {
             socket2::SockRef::from(self).$get().map(|size| size as u32)
         }

@@ -45,6 +45,7 @@ macro_rules! readiness_methods {
         }
 
         #[doc = concat!("[`Self::", stringify!($wait), "`], for code that polls.")]
+        #[inline]
         pub fn $poll(&self, cx: &mut Context<'_>) -> Poll<Result<()>> {
             self.io.poll_ready(Side::$side, cx)
         }
@@ -82,11 +83,13 @@ macro_rules! try_read_methods {
 
             impl $type {
                 /// Reads what has arrived, or fails with `WouldBlock`. Zero bytes mean the end.
+                #[inline]
                 pub fn try_read(&self, buf: &mut [u8]) -> Result<usize> {
                     self.io.try_io(Side::Read, |io| $read(io, buf))
                 }
 
                 /// [`Self::try_read`] into several slices, in order.
+                #[inline]
                 pub fn try_read_vectored(&self, bufs: &mut [IoSliceMut<'_>]) -> Result<usize> {
                     self.io.try_io(Side::Read, |io| $crate::sys::socket::read_vectored(io, bufs))
                 }
@@ -107,11 +110,13 @@ macro_rules! try_write_methods {
     ($type:ty, $write:expr, $write_vectored:expr) => {
         impl $type {
             /// Writes as much as there is room for, or fails with `WouldBlock`.
+            #[inline]
             pub fn try_write(&self, buf: &[u8]) -> std::io::Result<usize> {
                 self.io.try_io($crate::event_loop::readiness::Side::Write, |io| $write(io, buf))
             }
 
             /// [`Self::try_write`] from several slices, in order.
+            #[inline]
             pub fn try_write_vectored(
                 &self,
                 bufs: &[std::io::IoSlice<'_>],

@@ -19,6 +19,7 @@ macro_rules! socket_read {
                         .poll_read(cx, buf.len(), |socket| $crate::sys::socket::recv(socket, buf))
                 }
 
+                #[inline]
                 fn poll_read_vectored(
                     self: Pin<&mut Self>,
                     cx: &mut Context<'_>,
@@ -71,6 +72,7 @@ macro_rules! socket_write {
                     self.socket().poll_io(Side::Write, cx, |io| socket::send(io, buf))
                 }
 
+                #[inline]
                 fn poll_write_vectored(
                     self: Pin<&mut Self>,
                     cx: &mut Context<'_>,
@@ -137,6 +139,7 @@ macro_rules! stream_socket {
             }
 
             /// Splits the stream into halves that can go to different tasks or threads.
+            #[inline]
             pub fn into_split(self) -> (OwnedReadHalf, OwnedWriteHalf) {
                 let stream = std::sync::Arc::new(self);
                 (OwnedReadHalf(stream.clone()), OwnedWriteHalf { stream, shuts_down: true })
@@ -177,6 +180,7 @@ macro_rules! stream_socket {
 
         impl OwnedReadHalf {
             /// Puts the stream together again.
+            #[inline]
             pub fn reunite(self, other: OwnedWriteHalf) -> Result<$stream, ReuniteError> {
                 if !std::sync::Arc::ptr_eq(&self.0, &other.stream) {
                     return Err(ReuniteError(self, other));
@@ -188,11 +192,13 @@ macro_rules! stream_socket {
 
         impl OwnedWriteHalf {
             /// Puts the stream together again.
+            #[inline]
             pub fn reunite(self, other: OwnedReadHalf) -> Result<$stream, ReuniteError> {
                 other.reunite(self)
             }
 
             /// Drops this half without shutting down the writing side.
+            #[inline]
             pub fn forget(mut self) {
                 self.shuts_down = false;
             }

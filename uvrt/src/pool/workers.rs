@@ -19,6 +19,7 @@ use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sys::sync::thread::{self, Thread};
 use crate::sys::sync::{Mutex, MutexGuard, now};
+use crate::sys::threads::Body;
 
 /// As in libuv. Only the pages that a job touches take memory.
 const STACK_SIZE: usize = 8 << 20;
@@ -114,6 +115,10 @@ thread_local!(static IS_ENDING: Cell<bool> = const { Cell::new(false) });
 #[inline]
 pub(super) fn is_expected() -> bool {
     IS_ENDING.get()
+}
+
+fn spawn(name: &str, body: Body) -> io::Result<()> {
+    thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body).map(drop)
 }
 
 type Locked<'a, J> = MutexGuard<'a, State<J>>;
@@ -215,8 +220,7 @@ impl<J: Work> Pool<J> {
     }
 
     fn spawn_worker(&'static self) -> io::Result<()> {
-        let builder = thread::Builder::new().name("uvrt-worker".into()).stack_size(STACK_SIZE);
-        builder.spawn(|| self.work()).map(drop)
+        spawn("uvrt-worker", Box::new(|| self.work()))
     }
 
     fn add_workers(&'static self, mut state: Locked<'_, J>, count: usize) {
@@ -305,11 +309,7 @@ impl<J: Work> Pool<J> {
             Monitor::Watching => {}
             Monitor::Parked(sleeper) => sleeper.call(),
             Monitor::Absent => {
-                if thread::Builder::new()
-                    .name("uvrt-monitor".into())
-                    .spawn(|| self.monitor())
-                    .is_err()
-                {
+                if spawn("uvrt-monitor", Box::new(|| self.monitor())).is_err() {
                     // The next job to find the pool full tries again.
                     self.state.lock().monitor = Monitor::Absent;
                 }

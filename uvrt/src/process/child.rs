@@ -43,6 +43,7 @@ impl Process {
         self.running.as_ref().map(process::Child::id)
     }
 
+    #[inline]
     fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         if let Some(child) = &mut self.running {
             // A wait that does not block can fail only because this is no longer our child.
@@ -53,6 +54,7 @@ impl Process {
         self.status.map(Some).ok_or_else(|| io::Error::other(lost))
     }
 
+    #[inline]
     fn poll_wait(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<ExitStatus>> {
         loop {
             if let Some(status) = self.try_wait()? {
@@ -66,22 +68,26 @@ impl Process {
     }
 
     /// Looks afresh, in case other code has reaped the child and freed its id.
+    #[inline]
     fn live_id(&mut self) -> Option<u32> {
         self.try_wait().ok()?;
         self.id()
     }
 
+    #[inline]
     fn signal(&mut self, recipient: Recipient, kind: SignalKind) -> io::Result<()> {
         let id = self.live_id().ok_or_else(|| io::Error::from_raw_os_error(libc::ESRCH))?;
         kill(id, recipient, kind.into())
     }
 
+    #[inline]
     fn kill(&mut self) -> io::Result<()> {
         self.live_id().map_or(Ok(()), |id| kill(id, Recipient::Process, libc::SIGKILL))
     }
 }
 
 impl Drop for Process {
+    #[inline]
     fn drop(&mut self) {
         if self.kill_on_drop {
             // Refused only if the child has changed its user, and then it is left to run.
@@ -92,6 +98,7 @@ impl Drop for Process {
 }
 
 impl Child {
+    #[inline]
     pub(super) fn new(mut child: process::Child, kill_on_drop: bool) -> io::Result<Self> {
         let (stdin, stdout, stderr) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -114,6 +121,7 @@ impl Child {
     /// # Errors
     ///
     /// If the child has become another user's.
+    #[inline]
     pub fn start_kill(&mut self) -> io::Result<()> {
         self.process.kill()
     }
@@ -137,6 +145,7 @@ impl Child {
     /// # Errors
     ///
     /// `ESRCH` if the child has exited: whoever has its id now is never signalled.
+    #[inline]
     pub fn signal(&mut self, kind: SignalKind) -> io::Result<()> {
         self.process.signal(Recipient::Process, kind)
     }
@@ -147,11 +156,13 @@ impl Child {
     ///
     /// `ESRCH` if the child has exited, or leads no group; see
     /// [`process_group`](super::Command::process_group).
+    #[inline]
     pub fn signal_group(&mut self, kind: SignalKind) -> io::Result<()> {
         self.process.signal(Recipient::Group, kind)
     }
 
     /// Lets go of the child without killing it, even if it was to be killed on drop.
+    #[inline]
     pub fn detach(mut self) {
         self.process.kill_on_drop = false;
     }
@@ -176,6 +187,7 @@ impl Child {
     /// # Errors
     ///
     /// If other code has reaped the child.
+    #[inline]
     pub fn try_wait(&mut self) -> io::Result<Option<ExitStatus>> {
         self.process.try_wait()
     }

@@ -70,6 +70,7 @@ impl Command {
         self
     }
 
+    #[inline]
     fn options(&mut self) -> MutexGuard<'_, Options> {
         self.setup.get_or_insert_with(|| Setup::attach(&mut self.std)).options()
     }
@@ -180,6 +181,7 @@ impl Command {
 
     /// Starts the child in a session of its own, out of reach of this terminal's Ctrl-C and
     /// hang-up. It leads a new group too, so this does not go with [`Self::process_group`].
+    #[inline]
     pub fn detached(&mut self, detached: bool) -> &mut Self {
         if detached || self.setup.is_some() {
             self.options().new_session = detached;
@@ -189,6 +191,7 @@ impl Command {
 
     /// Starts the child with no signal blocked or ignored, as libuv does. Otherwise it inherits
     /// both, but for `SIGPIPE`, as with `std`; that is what `nohup` relies on.
+    #[inline]
     pub fn default_signals(&mut self, default_signals: bool) -> &mut Self {
         if default_signals || self.setup.is_some() {
             self.options().default_signals = default_signals;
@@ -226,6 +229,7 @@ impl Command {
     /// # Errors
     ///
     /// If the program cannot be run. The error names it, and no process is left behind.
+    #[inline]
     pub fn spawn(&mut self) -> io::Result<Child> {
         orphans::reap_stranded();
         let child = match &mut self.setup {
@@ -236,6 +240,7 @@ impl Command {
     }
 
     /// A missing directory gives the same error as a missing program, so both are named.
+    #[inline]
     fn explain(&self, error: &io::Error) -> io::Error {
         let program = self.std.get_program();
         let place =
@@ -252,6 +257,7 @@ impl Command {
     /// # Cancel safety
     ///
     /// Dropping the future drops the [`Child`].
+    #[inline]
     pub fn status(&mut self) -> impl Future<Output = io::Result<ExitStatus>> + use<> {
         let child = self.spawn();
         async {
@@ -271,6 +277,7 @@ impl Command {
     /// # Cancel safety
     ///
     /// Dropping the future drops the [`Child`], and what has been read.
+    #[inline]
     pub fn output(&mut self) -> impl Future<Output = io::Result<Output>> + use<> {
         let child = self.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         async { child?.wait_with_output().await }

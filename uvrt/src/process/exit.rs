@@ -24,6 +24,7 @@ impl ExitWatch {
     }
 
     /// Ready when it is worth looking at the child again.
+    #[inline]
     pub(super) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         match self {
             Self::Pidfd(pidfd) => {

@@ -14,6 +14,7 @@ use std::time::Duration;
 use crate::Remote;
 use crate::sys::fork::PerProcess;
 use crate::sys::sync::Mutex;
+use crate::sys::threads;
 use crate::time::sleep;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(2);
@@ -28,6 +29,7 @@ struct Orphans {
 }
 
 /// Even with no child, it tries again to start a thread for those that are stranded.
+#[inline]
 pub(super) fn adopt(child: Option<Child>) {
     let mut orphans = ORPHANS.get().lock();
     orphans.arrivals.extend(child);
@@ -37,7 +39,7 @@ pub(super) fn adopt(child: Option<Child>) {
     match &orphans.reaper {
         Some(reaper) => reaper.unpark(),
         None => {
-            let started = thread::Builder::new().name("uvrt-reaper".into()).spawn(reap);
+            let started = threads::start("reaper", Box::new(reap));
             orphans.reaper = started.ok().map(|reaper| reaper.thread().clone());
         }
     }
@@ -54,6 +56,7 @@ pub(super) fn adopt(child: Option<Child>) {
 }
 
 /// Reaps what it can of the children that have no thread to do so, and says how many are left.
+#[inline]
 pub(super) fn reap_stranded() -> usize {
     let mut orphans = ORPHANS.get().lock();
     if orphans.reaper.is_some() {
@@ -63,11 +66,13 @@ pub(super) fn reap_stranded() -> usize {
     orphans.arrivals.len()
 }
 
+#[inline]
 fn sweep(children: &mut Vec<Child>) {
     // An error means that other code has reaped it.
     children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
 }
 
+#[inline]
 fn reap() {
     let (mut children, mut pause) = (Vec::new(), SHORTEST_PAUSE);
     loop {

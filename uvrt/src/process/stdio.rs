@@ -35,6 +35,7 @@ macro_rules! child_pipe {
             /// # Errors
             ///
             /// If it cannot be made non-blocking.
+            #[inline]
             pub fn from_std(inner: process::$name) -> io::Result<Self> {
                 $end::from_owned_fd_unchecked(inner.into()).map(Self)
             }
@@ -44,6 +45,7 @@ macro_rules! child_pipe {
             /// # Errors
             ///
             /// If its mode cannot be set.
+            #[inline]
             pub fn into_owned_fd(self) -> io::Result<OwnedFd> {
                 self.0.into_blocking_fd()
             }
@@ -78,6 +80,7 @@ macro_rules! child_output {
         }
 
         impl AsyncRead for $name {
+            #[inline]
             fn poll_read(
                 mut self: Pin<&mut Self>,
                 cx: &mut Context<'_>,
@@ -95,6 +98,7 @@ child_pipe!(ChildStdin, Sender);
 tokio_write!([] ChildStdin);
 
 impl AsyncWrite for ChildStdin {
+    #[inline]
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -103,6 +107,7 @@ impl AsyncWrite for ChildStdin {
         Pin::new(&mut self.0).poll_write(cx, buf)
     }
 
+    #[inline]
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

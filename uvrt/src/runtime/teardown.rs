@@ -49,9 +49,9 @@ fn finish_writes_and_jobs(core: &Core) {
     let clock = &core.shared.clock;
     let start = clock.now();
     // A job that waits on one of this loop's sockets must fail now, or it would never end.
-    core.dismiss_sources();
+    core.dismiss_watches();
     sweep(core);
-    quietly(|| core.turn(RunMode::NoWait));
+    quietly(|| core.turn_once(RunMode::NoWait));
     sweep_while(core, || {
         let writes = core.tasks.any_left().then_some(start.after(WRITE_TIMEOUT));
         let jobs_end = start.after(core.ending.job_timeout.get().unwrap_or(Duration::MAX));
@@ -67,7 +67,7 @@ fn close(core: &Core) {
 }
 
 fn release(core: &Core) {
-    quietly(|| core.dismiss_sources());
+    quietly(|| core.dismiss_watches());
     core.shared.unregister();
     current::disown(core);
     quietly(|| core.dismiss_timers());
@@ -83,7 +83,7 @@ fn sweep_while(core: &Core, waiting: impl Fn() -> Option<Moment>) {
         let alarm = core.timers.arm(Deadline { at: until, is_short: false }, Target::default());
         core.handles.hold();
         core.cancel_stop();
-        quietly(|| core.turn(RunMode::Once));
+        quietly(|| core.turn_once(RunMode::Once));
         core.handles.let_go();
         core.timers.remove(alarm);
     }

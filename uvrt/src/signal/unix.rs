@@ -167,6 +167,7 @@ impl Signal {
     }
 
     /// [`Self::recv`], for a hand-written future.
+    #[inline]
     pub fn poll_recv(&mut self, cx: &mut Context<'_>) -> Poll<Option<()>> {
         self.0.poll(cx).map(Result::ok)
     }
@@ -175,6 +176,7 @@ impl Signal {
 impl futures_core::Stream for Signal {
     type Item = ();
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<()>> {
         self.poll_recv(cx)
     }

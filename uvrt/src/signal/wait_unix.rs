@@ -40,6 +40,7 @@ impl SignalWait {
         Ok(Self { _claim: Some(claim), ..Self::new(signal)? })
     }
 
+    #[inline]
     pub(crate) fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         // Only a run of signals is budgeted. Otherwise busy I/O that is polled first in the same
         // task would keep Ctrl-C from ever being heard.
@@ -49,6 +50,7 @@ impl SignalWait {
         heard
     }
 
+    #[inline]
     fn listen(&mut self, cx: &Context<'_>) -> Poll<io::Result<()>> {
         doorbell::answer();
         let heard = self.listener.poll(cx.waker());
@@ -58,6 +60,7 @@ impl SignalWait {
         heard
     }
 
+    #[inline]
     fn watch_doorbell(&mut self, waker: &Waker) -> io::Result<()> {
         let pipe = doorbell::open()?;
         let bell = DOORBELL.get().get_or_init(|| Watched::new(pipe));

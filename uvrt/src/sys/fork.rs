@@ -46,21 +46,26 @@ impl<T: Send + Sync> PerProcess<T> {
         Self { value: AtomicPtr::new(std::ptr::null_mut()), make, shared_like: PhantomData }
     }
 
-    /// Threads that race for the first use may each call `make`; one result is kept.
+    #[inline]
     pub(crate) fn get(&'static self) -> &'static T {
         loop {
             let seen = self.value.load(Acquire);
             // SAFETY: a published value is never freed.
-            if let Some((process, value)) = unsafe { seen.as_ref() }
-                && process.is_current()
-            {
-                return value;
+            match unsafe { seen.as_ref() } {
+                Some((process, value)) if process.is_current() => return value,
+                _ => self.replace(seen),
             }
-            let fresh = Box::into_raw(Box::new((Process::current(), (self.make)())));
-            if self.value.compare_exchange(seen, fresh, AcqRel, Acquire).is_err() {
-                // SAFETY: it came from a box just now, and was not published.
-                drop(unsafe { Box::from_raw(fresh) });
-            }
+        }
+    }
+
+    /// Threads that race for the first use may each call `make`; one result is kept.
+    #[cold]
+    #[inline(never)]
+    fn replace(&self, seen: *mut (Process, T)) {
+        let fresh = Box::into_raw(Box::new((Process::current(), (self.make)())));
+        if self.value.compare_exchange(seen, fresh, AcqRel, Acquire).is_err() {
+            // SAFETY: it came from a box just now, and was not published.
+            drop(unsafe { Box::from_raw(fresh) });
         }
     }
 }

@@ -48,6 +48,7 @@ struct MemberWaker {
 }
 
 impl Wake for MemberWaker {
+    #[inline]
     fn wake(self: Arc<Self>) {
         let mut finished = self.finished.lock();
         finished.keys.push_back(self.key);

@@ -30,6 +30,7 @@ impl Sequence {
     }
 
     /// `task` must call [`Self::advance`] when it ends.
+    #[inline]
     pub(super) fn submit(&self, task: Runnable, class: Class, submitter: Option<Arc<Shared>>) {
         let mut state = self.0.lock();
         if std::mem::replace(&mut state.is_busy, true) {
@@ -40,6 +41,7 @@ impl Sequence {
         }
     }
 
+    #[inline]
     pub(super) fn advance(&self) {
         let mut state = self.0.lock();
         let next = state.waiting.pop_front();
@@ -51,6 +53,7 @@ impl Sequence {
     }
 
     /// Cancels a job whose turn has not come.
+    #[inline]
     pub(super) fn withdraw(&self, id: Id) {
         let mut state = self.0.lock();
         let place = state.waiting.iter().position(|(task, ..)| task.metadata().id == id);

@@ -69,6 +69,7 @@ impl Interval {
     }
 
     /// [`Self::tick`], for code that polls.
+    #[inline]
     pub fn poll_tick(&mut self, cx: &mut Context<'_>) -> Poll<Instant> {
         ready!(Pin::new(&mut self.next).poll(cx));
         let (due, now) = (self.next.deadline(), Instant::now());
@@ -140,6 +141,7 @@ impl Interval {
 impl futures_core::Stream for Interval {
     type Item = Instant;
 
+    #[inline]
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Instant>> {
         self.poll_tick(cx).map(Some)
     }

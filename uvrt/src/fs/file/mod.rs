@@ -80,6 +80,7 @@ struct Open {
 
 impl Open {
     /// The file, with the kernel's cursor where the user believes it to be.
+    #[inline]
     fn rewound(&self) -> io::Result<&fs::File> {
         if self.is_seekable
             && let unread @ 1.. = self.ahead.discard()
@@ -119,6 +120,7 @@ impl File {
     }
 
     /// Takes over an open file, and leaves its flags as they are.
+    #[inline]
     pub fn from_std(std: fs::File) -> Self {
         let (is_seekable, cached) = (sys::is_seekable(&std), CachedReads::of(&std));
         let sequence = Arc::<Sequence>::default();
@@ -218,6 +220,7 @@ impl File {
     /// Returns `self` if a cancelled operation is still running, or if a cancelled read has fetched
     /// bytes that cannot be put back.
     #[allow(clippy::result_large_err, reason = "the signature is tokio's")]
+    #[inline]
     pub fn try_into_std(mut self) -> Result<fs::File, Self> {
         // A file that has just been read can seek back; if not, there is nothing better to do.
         let is_whole = |open: &mut Open| open.rewound().is_err() || !open.ahead.has_bytes();
@@ -277,6 +280,7 @@ impl File {
 }
 
 impl From<fs::File> for File {
+    #[inline]
     fn from(std: fs::File) -> Self {
         Self::from_std(std)
     }

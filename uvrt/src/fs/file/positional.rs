@@ -60,6 +60,7 @@ impl File {
         Ok(scatter(&bytes, bufs))
     }
 
+    #[inline]
     fn cached_at(&self, bufs: &mut [IoSliceMut<'_>], offset: u64) -> Poll<Option<usize>> {
         let Open { file, cached, is_seekable, .. } = &*self.open;
         let is_possible = *is_seekable && self.sequence.is_idle();

@@ -25,6 +25,7 @@ pub(super) struct InFlight {
 }
 
 impl Open {
+    #[inline]
     fn locate(&self, target: SeekFrom) -> io::Result<u64> {
         let mut file = self.rewound()?;
         let cursor = file.stream_position()?;
@@ -34,6 +35,7 @@ impl Open {
 }
 
 impl File {
+    #[inline]
     fn poll_fetch(
         &mut self,
         cx: &mut Context<'_>,
@@ -69,6 +71,7 @@ impl File {
         }
     }
 
+    #[inline]
     fn poll_move(&mut self, cx: &mut Context<'_>, target: SeekFrom) -> Poll<io::Result<u64>> {
         if !self.open.is_seekable {
             return Poll::Ready(Err(io::ErrorKind::NotSeekable.into()));
@@ -96,6 +99,7 @@ impl File {
     }
 
     /// Carries out the promised seek, if there is one.
+    #[inline]
     pub(super) fn poll_promise(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<u64>>> {
         let Some(target) = self.in_flight.get_mut().promised_seek else {
             return Poll::Ready(Ok(None));
@@ -107,6 +111,7 @@ impl File {
 }
 
 impl AsyncRead for File {
+    #[inline]
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -115,6 +120,7 @@ impl AsyncRead for File {
         self.poll_read_vectored(cx, &mut [IoSliceMut::new(buf)])
     }
 
+    #[inline]
     fn poll_read_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -126,6 +132,7 @@ impl AsyncRead for File {
 }
 
 impl AsyncWrite for File {
+    #[inline]
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -134,6 +141,7 @@ impl AsyncWrite for File {
         self.poll_write_vectored(cx, &[IoSlice::new(buf)])
     }
 
+    #[inline]
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -151,17 +159,20 @@ impl AsyncWrite for File {
         in_flight.get_mut().writer.poll_write(cx, bufs, *max_buf_size, start)
     }
 
+    #[inline]
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.in_flight.get_mut().writer.poll_flush(cx)
     }
 
     /// Only flushes. The descriptor stays open until the file is dropped.
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(cx)
     }
 }
 
 impl AsyncSeek for File {
+    #[inline]
     fn poll_seek(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

@@ -62,14 +62,17 @@ impl Source for Tree {
 }
 
 impl Tree {
+    #[inline]
     fn step(mut self) -> Step<Self> {
         (mem::take(&mut self.reports), self.root_watch.is_some().then_some(self))
     }
 
+    #[inline]
     fn report(&mut self, kind: WatchKind, path: &Path) {
         self.reports.push(self.root.event(kind, path));
     }
 
+    #[inline]
     fn note_refusal(&mut self, directory: &Path, error: io::Error) {
         self.refused.insert(directory.to_owned());
         self.reports.push(Err(error));
@@ -84,6 +87,7 @@ impl Tree {
         }
     }
 
+    #[inline]
     fn apply(&mut self, record: Record) -> io::Result<()> {
         let Some(root_watch) = self.root_watch else { return Ok(()) };
         let is_root = record.watch == root_watch;
@@ -102,6 +106,7 @@ impl Tree {
         Ok(())
     }
 
+    #[inline]
     fn apply_to_entry(&mut self, path: &Path, record: &Record) -> io::Result<()> {
         let kind = match record.change {
             Change::Appeared => WatchKind::Created,
@@ -126,12 +131,14 @@ impl Tree {
         self.scan(path, Some(WatchKind::Created))
     }
 
+    #[inline]
     fn end(&mut self) {
         self.report(WatchKind::Removed, itself());
         self.root_watch = None;
     }
 
     /// The lost records may have told of directories coming and going, even of the root.
+    #[inline]
     fn start_over(&mut self) -> io::Result<()> {
         self.report(WatchKind::Overflow, itself());
         if self.inotify.get_ref().add(&self.root.locate(itself())).ok() != self.root_watch {
@@ -147,6 +154,7 @@ impl Tree {
     }
 
     /// Watches `top` and the directories below it, and reports what they hold as `kind`.
+    #[inline]
     fn scan(&mut self, top: &Path, kind: Option<WatchKind>) -> io::Result<()> {
         let mut directories = Vec::from_iter(self.root.recursive.then(|| top.to_owned()));
         while let Some(directory) = directories.pop() {
@@ -166,6 +174,7 @@ impl Tree {
     }
 
     /// Says whether `directory` is now watched. Fails only at the limit, when no other can be.
+    #[inline]
     fn add(&mut self, directory: &Path) -> io::Result<bool> {
         let added = unless_gone(self.inotify.get_ref().add_directory(&self.root.locate(directory)));
         match added.map_err(|error| self.root.error(directory, &error)) {

@@ -35,6 +35,7 @@ struct Snapshot {
 }
 
 impl Snapshot {
+    #[inline]
     fn take(root: &Root) -> Self {
         let mut snapshot = Self::default();
         let mut found = Vec::new();
@@ -54,6 +55,7 @@ impl Snapshot {
         snapshot
     }
 
+    #[inline]
     fn could_not_see(&self, path: &Path) -> bool {
         path.ancestors().any(|above| self.failures.contains_key(above))
     }
@@ -85,6 +87,7 @@ impl Polling {
         blocking::run(Class::Expendable, || Ok((self.compare(), Some(self)))).await
     }
 
+    #[inline]
     fn compare(&mut self) -> Vec<Report> {
         let mut then = mem::replace(&mut self.last, Snapshot::take(&self.root));
         let (root, now) = (&self.root, &mut self.last);

@@ -25,19 +25,23 @@ impl Root {
     }
 
     /// The path to give the system.
+    #[inline]
     pub(super) fn locate(&self, below: &Path) -> PathBuf {
         join(&self.absolute, below)
     }
 
+    #[inline]
     pub(super) fn event(&self, kind: WatchKind, below: &Path) -> Report {
         Ok(WatchEvent { kind, path: join(&self.given, below) })
     }
 
+    #[inline]
     pub(super) fn error(&self, below: &Path, error: &io::Error) -> io::Error {
         explain(&join(&self.given, below), error)
     }
 
     /// The entries of a directory, with links not followed. A file has none.
+    #[inline]
     pub(super) fn list(&self, below: &Path) -> io::Result<Vec<(PathBuf, Metadata)>> {
         let mut found = Vec::new();
         for entry in unless_gone(fs::read_dir(self.locate(below)))?.into_iter().flatten() {
@@ -60,6 +64,7 @@ pub(super) fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 }
 
 /// `Path::join` would end a file's name with a slash.
+#[inline]
 fn join(base: &Path, below: &Path) -> PathBuf {
     if below == itself() { base.to_owned() } else { base.join(below) }
 }

@@ -68,6 +68,7 @@ impl Resource for StreamHandle {
         &self.state
     }
 
+    #[inline]
     fn fire(self: Rc<Self>) {
         let stream = Stream(Owner::view(self));
         if Phase::current() == Some(Phase::Pending) {
@@ -83,6 +84,7 @@ impl Resource for StreamHandle {
         Some(&self.waker)
     }
 
+    #[inline]
     fn release(self: Rc<Self>) {
         self.cancel_writes();
         self.io.take();
@@ -90,10 +92,12 @@ impl Resource for StreamHandle {
         self.on_drain.clear();
     }
 
+    #[inline]
     fn outlives_owner(self: Rc<Self>) -> bool {
         self.linger()
     }
 
+    #[inline]
     fn send_queued(&self) {
         self.send();
     }
@@ -102,6 +106,7 @@ impl Resource for StreamHandle {
         self.output.borrow().has_requests()
     }
 
+    #[inline]
     fn settle(self: Rc<Self>) {
         Stream(Owner::view(self)).report_writes();
     }

@@ -45,6 +45,7 @@ impl Stream {
         }
     }
 
+    #[inline]
     pub(super) fn read_some(&self) {
         let mut buffer = BUFFER.try_with(Cell::take).unwrap_or_default();
         buffer.resize(CHUNK, 0);

@@ -70,6 +70,7 @@ impl Output {
         self.failure.is_none() && (!self.queue.is_settled() || self.end == End::Asked)
     }
 
+    #[inline]
     fn poll_send(
         &mut self,
         mut io: Pin<&mut dyn Duplex>,
@@ -95,6 +96,7 @@ impl Output {
 }
 
 impl StreamHandle {
+    #[inline]
     pub(super) fn send(&self) {
         // What a forked child finds queued is for its parent to send.
         if !self.state.core.shared.process.is_current() {
@@ -119,6 +121,7 @@ impl StreamHandle {
     }
 
     /// At a close: tries one send, and cancels the rest, except that teardown gives it time.
+    #[inline]
     pub(super) fn cancel_writes(self: &Rc<Self>) {
         self.send();
         if self.state.core.stage.get() == Stage::Draining {
@@ -134,6 +137,7 @@ impl StreamHandle {
     }
 
     /// Has a request send what is queued, and close the stream afterwards. Says whether any was.
+    #[inline]
     pub(super) fn linger(self: &Rc<Self>) -> bool {
         let Some(mut io) = self.io.borrow_mut().take_if(|_| self.output.borrow().has_unsent())
         else {
@@ -206,6 +210,7 @@ impl Stream {
     }
 
     #[track_caller]
+    #[inline]
     fn request(&self, bytes: Option<&[u8]>, callback: OnDone) -> io::Result<()> {
         let mut output = self.0.output.borrow_mut();
         if self.is_closing() || output.end != End::NotAsked {
@@ -229,12 +234,14 @@ impl Stream {
         Ok(())
     }
 
+    #[inline]
     pub(super) fn resume_blocked_writes(&self) {
         if self.0.output.borrow().blocked {
             self.send_and_report();
         }
     }
 
+    #[inline]
     pub(super) fn send_and_report(&self) {
         if self.is_closing() {
             return;
@@ -257,6 +264,7 @@ impl Stream {
     }
 
     /// Runs the callbacks of the requests that had ended before this call. In teardown, drops all.
+    #[inline]
     pub(super) fn report_writes(&self) {
         let core = &self.0.state.core;
         let output = self.0.output.borrow();

@@ -37,6 +37,7 @@ impl ReadAhead {
     }
 
     /// The result of a read into `bufs`, if there is one to be had.
+    #[inline]
     pub(crate) fn take(&self, bufs: &mut [IoSliceMut<'_>]) -> Option<io::Result<usize>> {
         let mut stock = self.0.lock();
         if stock.unread.is_empty() {
@@ -48,6 +49,7 @@ impl ReadAhead {
     }
 
     /// Forgets everything, and says how many bytes that was.
+    #[inline]
     pub(crate) fn discard(&self) -> usize {
         let mut stock = self.0.lock();
         stock.stop = None;
@@ -64,6 +66,7 @@ pub(crate) fn capacity(bufs: &[IoSliceMut<'_>]) -> usize {
 }
 
 /// Copies as much of `bytes` as fits.
+#[inline]
 pub(crate) fn scatter(mut bytes: &[u8], bufs: &mut [IoSliceMut<'_>]) -> usize {
     io::Read::read_vectored(&mut bytes, bufs).expect("reading a slice cannot fail")
 }

@@ -39,6 +39,7 @@ impl Chunk {
 }
 
 impl Receipt {
+    #[inline]
     fn is_for(&self, bufs: &[IoSlice<'_>]) -> bool {
         let mut rest = &self.offered[..self.written.as_ref().map_or(self.offered.len(), |&n| n)];
         for buf in bufs {
@@ -80,6 +81,7 @@ impl Writer {
 
     /// Waits for the write in flight, and reports its failure. Its success can still be claimed,
     /// since an adapter may flush between two polls of one write.
+    #[inline]
     pub(crate) fn poll_flush(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         match ready!(self.poll_receipt(cx))? {
             Some(Receipt { written: Err(error), .. }) => return Poll::Ready(Err(error)),
@@ -94,6 +96,7 @@ impl Writer {
         self.is_claimable = false;
     }
 
+    #[inline]
     fn poll_receipt(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<Option<Receipt>>> {
         match mem::take(&mut self.state) {
             State::Idle => Poll::Ready(Ok(None)),

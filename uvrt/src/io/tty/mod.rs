@@ -112,12 +112,14 @@ impl Tty {
     /// # Errors
     ///
     /// Fails if the terminal has hung up.
+    #[inline]
     pub fn set_mode(&self, mode: TtyMode) -> io::Result<()> {
         modes::set(&self.terminal, mode)
     }
 
     /// Returns every terminal of this process to `Normal`, as before running another program in
     /// its place. It takes a lock, so call it from a task and not from a raw signal handler.
+    #[inline]
     pub fn reset_modes() {
         modes::release_all();
     }
@@ -142,6 +144,7 @@ impl Tty {
 }
 
 impl Drop for Tty {
+    #[inline]
     fn drop(&mut self) {
         // This fails when the terminal is gone, and then its mode no longer matters.
         let _ = self.set_mode(TtyMode::Normal);
@@ -149,6 +152,7 @@ impl Drop for Tty {
 }
 
 impl AsyncRead for Tty {
+    #[inline]
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -166,6 +170,7 @@ impl AsyncRead for Tty {
 }
 
 impl AsyncWrite for Tty {
+    #[inline]
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -174,6 +179,7 @@ impl AsyncWrite for Tty {
         self.poll_write_vectored(cx, &[IoSlice::new(buf)])
     }
 
+    #[inline]
     fn poll_write_vectored(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -187,6 +193,7 @@ impl AsyncWrite for Tty {
         }
     }
 
+    #[inline]
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         match &mut self.bytes {
             Bytes::Polled(_) => Poll::Ready(Ok(())),
@@ -195,6 +202,7 @@ impl AsyncWrite for Tty {
     }
 
     /// Only flushes. The terminal stays open until this is dropped.
+    #[inline]
     fn poll_close(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.poll_flush(cx)
     }

@@ -24,6 +24,7 @@ struct Claim {
     wanted: Settings,
 }
 
+#[inline]
 pub(super) fn set(terminal: &Arc<OwnedFd>, mode: TtyMode) -> io::Result<()> {
     let derive = match mode {
         TtyMode::Normal => return release(terminal),
@@ -44,6 +45,7 @@ pub(super) fn set(terminal: &Arc<OwnedFd>, mode: TtyMode) -> io::Result<()> {
     Ok(())
 }
 
+#[inline]
 fn release(terminal: &Arc<OwnedFd>) -> io::Result<()> {
     let mut claims = CLAIMS.get().lock();
     let Some(place) = claims.iter().position(|claim| Arc::ptr_eq(&claim.terminal, terminal)) else {
@@ -55,12 +57,14 @@ fn release(terminal: &Arc<OwnedFd>) -> io::Result<()> {
 }
 
 /// Ends every claim.
+#[inline]
 pub(super) fn release_all() {
     let mut claims = CLAIMS.get().lock();
     apply_all(&claims, |claim| &claim.normal);
     claims.clear();
 }
 
+#[inline]
 fn apply_all(claims: &[Claim], choose: fn(&Claim) -> &Settings) {
     for claim in claims {
         // This fails when the terminal is gone, and then its mode no longer matters.
@@ -69,6 +73,7 @@ fn apply_all(claims: &[Claim], choose: fn(&Claim) -> &Settings) {
 }
 
 /// Covers the ways out of a program on which no destructor runs.
+#[inline]
 fn guard_the_exits() {
     extern "C" fn at_exit() {
         release_all();

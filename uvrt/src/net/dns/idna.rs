@@ -9,6 +9,7 @@ const BASE: u32 = 36;
 const MAX_THRESHOLD: u32 = 26;
 
 /// Lowers and encodes each label that is not ASCII. It does not normalise them.
+#[inline]
 pub(super) fn to_ascii(host: &str) -> io::Result<String> {
     let too_long = || io::Error::new(io::ErrorKind::InvalidInput, "the name is too long");
     // Encoding never shortens a name, and with this bound no sum in it can overflow.
@@ -20,20 +21,19 @@ pub(super) fn to_ascii(host: &str) -> io::Result<String> {
     if name.len() > LONGEST_NAME { Err(too_long()) } else { Ok(name) }
 }
 
+#[inline]
 fn encode(label: &str) -> String {
     let label: Vec<char> = label.chars().flat_map(char::to_lowercase).collect();
-    let (mut output, mut others): (Vec<char>, Vec<char>) = label.iter().partition(|c| c.is_ascii());
-    if others.is_empty() {
+    let mut output: Vec<char> = label.iter().copied().filter(char::is_ascii).collect();
+    if output.len() == label.len() {
         return output.into_iter().collect();
     }
-    others.sort_unstable();
-    others.dedup();
     let plain = output.len() as u32;
     output.extend((plain > 0).then_some('-'));
 
     // Each character is written as the distance from the last insertion to its own.
     let (mut placed, mut reached, mut distance, mut bias) = (plain, 0x80, 0, 72);
-    for next in others {
+    while let Some(next) = label.iter().copied().filter(|&next| u32::from(next) >= reached).min() {
         distance += (u32::from(next) - reached) * (placed + 1);
         for &character in &label {
             distance += u32::from(character < next);

@@ -120,6 +120,7 @@ pub async fn lookup_host<T: ToSocketAddrs>(
     Ok(one.into_iter().chain(many))
 }
 
+#[inline]
 fn split_port(both: &str) -> io::Result<(&str, u16)> {
     let invalid = |why| io::Error::new(io::ErrorKind::InvalidInput, why);
     let (host, port) = both.rsplit_once(':').ok_or_else(|| invalid("it has no `:port`"))?;

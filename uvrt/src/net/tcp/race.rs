@@ -33,19 +33,19 @@ pub(super) async fn connect(addresses: impl Iterator<Item = SocketAddr>) -> io::
 
 /// Keeps the resolver's order within each family, and its choice of the first.
 fn alternate_families(addresses: impl Iterator<Item = SocketAddr>) -> VecDeque<SocketAddr> {
-    let (mut seen, mut first_is_v4) = ([0, 0], None);
-    let place = |address: SocketAddr| {
-        let family =
-            usize::from(*first_is_v4.get_or_insert(address.is_ipv4()) != address.is_ipv4());
-        seen[family] += 1;
-        ((seen[family], family), address)
-    };
-    let mut placed: Vec<_> = addresses.map(place).collect();
-    placed.sort_unstable();
-    placed.into_iter().map(|(_, address)| address).collect()
+    let mut first_is_v4 = None;
+    let (mut this, mut other): (VecDeque<_>, VecDeque<_>) = addresses
+        .partition(|address| *first_is_v4.get_or_insert(address.is_ipv4()) == address.is_ipv4());
+    let mut alternating = VecDeque::new();
+    while let Some(address) = this.pop_front().or_else(|| other.pop_front()) {
+        alternating.push_back(address);
+        std::mem::swap(&mut this, &mut other);
+    }
+    alternating
 }
 
 impl Race {
+    #[inline]
     fn poll(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<TcpStream>> {
         loop {
             if let Some(winner) = self.poll_attempts(cx) {
@@ -65,6 +65,7 @@ impl Race {
         Poll::Pending
     }
 
+    #[inline]
     fn poll_attempts(&mut self, cx: &mut Context<'_>) -> Option<TcpStream> {
         let mut index = 0;
         while let Some(attempt) = self.attempts.get_mut(index) {

@@ -69,6 +69,7 @@ impl TcpSocket {
     }
 
     /// Listens, with room for `backlog` connections that have not been accepted.
+    #[inline]
     pub fn listen(self, backlog: u32) -> io::Result<TcpListener> {
         Acceptor::listen(self.0, backlog).map(TcpListener)
     }

@@ -49,6 +49,7 @@ impl Batch {
     ///
     /// If either is zero.
     #[track_caller]
+    #[inline]
     pub fn new(count: usize, size: usize) -> Self {
         assert!(count > 0 && size > 0, "a batch needs room for a datagram of at least one byte");
         let (count, size) = (count.min(MAX_BATCH), size.min(u16::MAX.into()));
@@ -56,6 +57,7 @@ impl Batch {
     }
 
     /// The datagrams of the latest call, in order of arrival.
+    #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Datagram<'_>> {
         self.room.chunks(self.size).zip(&self.arrivals).map(|(slot, arrival)| Datagram {
             bytes: &slot[..arrival.length],
@@ -64,6 +66,7 @@ impl Batch {
         })
     }
 
+    #[inline]
     fn fill(&mut self, io: &Socket) -> io::Result<usize> {
         self.arrivals.clear();
         socket::recv_batch(io, self.room.chunks_mut(self.size), &mut self.arrivals)?;
@@ -72,6 +75,7 @@ impl Batch {
 }
 
 impl fmt::Debug for Batch {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.iter()).finish()
     }
@@ -91,6 +95,7 @@ impl UdpSocket {
     }
 
     /// [`Self::recv_batch`], failing with `WouldBlock` instead of waiting.
+    #[inline]
     pub fn try_recv_batch(&self, batch: &mut Batch) -> io::Result<usize> {
         self.io.try_io(Side::Read, |io| batch.fill(io))
     }

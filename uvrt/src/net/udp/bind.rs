@@ -52,6 +52,7 @@ impl BindOptions {
     }
 
     /// Makes a socket that is bound to `addr`.
+    #[inline]
     pub fn bind(&self, addr: SocketAddr) -> io::Result<UdpSocket> {
         let socket = sys::socket::new(Domain::for_address(addr), Type::DGRAM, Some(Protocol::UDP))?;
         if self.reuseaddr {

@@ -82,6 +82,7 @@ impl UdpSocket {
     }
 
     /// [`Self::send_to`], for code that polls.
+    #[inline]
     pub fn poll_send_to(
         &self,
         cx: &mut Context<'_>,

@@ -14,6 +14,7 @@ pub struct SocketAddr(pub(super) SockAddr);
 
 impl SocketAddr {
     /// Refuses what the kernel would silently cut short.
+    #[inline]
     pub(super) fn parse(path: &Path) -> io::Result<Self> {
         let invalid = |why: &str| {
             io::Error::new(io::ErrorKind::InvalidInput, format!("the socket path {path:?} {why}"))
@@ -26,11 +27,13 @@ impl SocketAddr {
     }
 
     /// Whether the socket is not bound.
+    #[inline]
     pub fn is_unnamed(&self) -> bool {
         self.as_pathname().is_none() && self.as_abstract_name().is_none()
     }
 
     /// The path, if it is one.
+    #[inline]
     pub fn as_pathname(&self) -> Option<&Path> {
         // macOS may pad it.
         let path = self.0.as_pathname()?.as_os_str().as_bytes().split(|&byte| byte == 0).next()?;
@@ -44,6 +47,7 @@ impl SocketAddr {
 }
 
 impl fmt::Debug for SocketAddr {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (self.as_pathname(), self.as_abstract_name()) {
             (Some(path), _) => write!(f, "{path:?} (path)"),
@@ -55,6 +59,7 @@ impl fmt::Debug for SocketAddr {
 
 impl From<StdAddress> for SocketAddr {
     /// A path that leaves no room for a final NUL becomes unnamed.
+    #[inline]
     fn from(address: StdAddress) -> Self {
         let bytes = match names::abstract_name(&address) {
             Some(name) => [&[0], name].concat(),

@@ -41,6 +41,7 @@ pub struct UnixDatagram {
 }
 
 impl UnixDatagram {
+    #[inline]
     pub(super) fn new(io: Watched<Socket>) -> Self {
         Self { io, refusals: AtomicU32::new(0), alarms: Alarms::default() }
     }
@@ -54,11 +55,13 @@ impl UnixDatagram {
     }
 
     /// A socket with no address, which can send but get no replies.
+    #[inline]
     pub fn unbound() -> io::Result<Self> {
         UnixSocket::new_datagram()?.datagram()
     }
 
     /// Two sockets that are connected to each other.
+    #[inline]
     pub fn pair() -> io::Result<(Self, Self)> {
         Ok(sys::socket::pair(Type::DGRAM)?.map(Watched::new).map(Self::new).into())
     }

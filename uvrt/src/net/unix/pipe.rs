@@ -32,6 +32,7 @@ use crate::sys::os::expose_descriptor;
 use crate::sys::socket::{pipe as sys, read_vectored};
 
 /// Makes an anonymous pipe.
+#[inline]
 pub fn pipe() -> io::Result<(Sender, Receiver)> {
     let (reader, writer) = io::pipe()?;
     let sender = Sender::from_owned_fd_unchecked(writer.into())?;
@@ -82,6 +83,7 @@ impl OpenOptions {
         Sender::from_file_unchecked(self.open(path.as_ref(), Side::Write)?)
     }
 
+    #[inline]
     fn open(&self, path: &Path, side: Side) -> io::Result<File> {
         let file = sys::open(path, Side::BOTH.map(|each| each == side || self.read_write))?;
         if !self.unchecked {
@@ -120,17 +122,20 @@ macro_rules! pipe_end {
             /// # Errors
             ///
             /// `InvalidInput` if it is no pipe, or is not open in this direction.
+            #[inline]
             pub fn from_file(file: File) -> io::Result<Self> {
                 sys::check(&file, $side)?;
                 Self::from_file_unchecked(file)
             }
 
             /// [`Self::from_file`] for a bare descriptor.
+            #[inline]
             pub fn from_owned_fd(owned_fd: OwnedFd) -> io::Result<Self> {
                 Self::from_file(owned_fd.into())
             }
 
             /// [`Self::from_file`] without its checks.
+            #[inline]
             pub fn from_file_unchecked(file: File) -> io::Result<Self> {
                 let io = Watched::adopt(file)?;
                 // A FIFO that has had no writer yet reads as ended, but does not poll as such.
@@ -139,11 +144,13 @@ macro_rules! pipe_end {
             }
 
             /// [`Self::from_owned_fd`] without its checks.
+            #[inline]
             pub fn from_owned_fd_unchecked(owned_fd: OwnedFd) -> io::Result<Self> {
                 Self::from_file_unchecked(owned_fd.into())
             }
 
             /// The descriptor, made blocking, as another program expects it.
+            #[inline]
             pub fn into_blocking_fd(self) -> io::Result<OwnedFd> {
                 sys::set_blocking(self.io.get_ref())?;
                 self.into_nonblocking_fd()
@@ -173,6 +180,7 @@ try_write_methods!(Sender, sys::write, sys::write_vectored);
 try_read_methods!(Receiver, sys::read);
 
 impl AsyncWrite for Sender {
+    #[inline]
     fn poll_write(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -181,6 +189,7 @@ impl AsyncWrite for Sender {
         self.io.poll_io(Side::Write, cx, |pipe| sys::write(pipe, buf))
     }
 
+    #[inline]
     fn poll_write_vectored(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -201,6 +210,7 @@ impl AsyncWrite for Sender {
 tokio_write!([] Sender);
 
 impl AsyncRead for Receiver {
+    #[inline]
     fn poll_read(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -209,6 +219,7 @@ impl AsyncRead for Receiver {
         self.io.poll_read(cx, buf.len(), |pipe| sys::read(pipe, buf))
     }
 
+    #[inline]
     fn poll_read_vectored(
         self: Pin<&mut Self>,
         cx: &mut Context<'_>,

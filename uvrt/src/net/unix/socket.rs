@@ -36,6 +36,7 @@ impl UnixSocket {
     }
 
     /// Listens, with room for `backlog` connections that have not been accepted.
+    #[inline]
     pub fn listen(self, backlog: u32) -> io::Result<UnixListener> {
         Acceptor::listen(self.0, backlog).map(UnixListener)
     }
@@ -67,6 +68,7 @@ impl UnixSocket {
     }
 
     /// Starts to carry datagrams. It must be from [`Self::new_datagram`].
+    #[inline]
     pub fn datagram(self) -> io::Result<UnixDatagram> {
         if self.0.r#type()? == Type::STREAM {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "not a datagram socket"));

@@ -49,6 +49,7 @@ impl UnixStream {
     }
 
     /// Two streams that are connected to each other.
+    #[inline]
     pub fn pair() -> io::Result<(Self, Self)> {
         Ok(sys::socket::pair(Type::STREAM)?.map(|socket| Self { io: Watched::new(socket) }).into())
     }

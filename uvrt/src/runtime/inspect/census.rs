@@ -3,7 +3,7 @@
 //! Nothing is recorded when a wait begins. Instead each waker that the loop holds is matched with
 //! the task or handle whose waker has the same data pointer.
 
-use std::collections::HashMap;
+use std::collections::{BinaryHeap, HashMap};
 use std::task::Waker;
 
 use super::dump::{Dump, Entry, EntryKind, Wait};
@@ -71,10 +71,13 @@ impl Waits {
 pub(super) fn take(core: &Core) -> Dump {
     let jobs = pool::jobs_of(core.id());
     let mut waits = Waits::gather(core, &jobs);
-    let mut entries = tasks(core, &mut waits);
-    let mut handles = core.handles.all();
-    handles.sort_by_key(|handle| handle.state().key);
-    entries.extend(handles.iter().map(|handle| handle_entry(&**handle, &mut waits)));
+    let handles = core.handles.all();
+    let handles = handles
+        .iter()
+        .map(|handle| (handle.state().key.rank(), handle_entry(&**handle, &mut waits)))
+        .collect();
+    let mut entries = in_order(tasks(core, &mut waits));
+    entries.extend(in_order(handles));
     core.immediates.for_each_callback(|location, keeps_alive| {
         let (kind, waits) = (EntryKind::Handle("set_immediate"), vec![Wait::NextIteration]);
         entries.push(Entry { kind, name: None, location, waits, keeps_alive });
@@ -86,15 +89,27 @@ pub(super) fn take(core: &Core) -> Dump {
         waits: vec![if started { Wait::Nothing } else { Wait::PoolThread }],
         keeps_alive: job.class == Class::Awaited,
     }));
-    entries.sort_by_key(|entry| !entry.keeps_alive);
+    let (mut entries, mut others): (Vec<_>, _) =
+        entries.into_iter().partition(|entry| entry.keeps_alive);
+    entries.append(&mut others);
     Dump { thread: std::thread::current().name().map(str::to_owned), entries }
 }
 
-fn tasks(core: &Core, waits: &mut Waits) -> Vec<Entry> {
+/// Sorted by number. Of those with the same number, the first is kept.
+fn in_order(numbered: Vec<(u64, Entry)>) -> Vec<Entry> {
+    // A heap takes a tenth of the code that `sort` does, and every program compiles this.
+    let places = numbered.iter().enumerate().map(|(index, (number, _))| (*number, index));
+    let mut places = places.collect::<BinaryHeap<_>>().into_sorted_vec();
+    places.dedup_by_key(|(number, _)| *number);
+    places.into_iter().map(|(_, index)| numbered[index].1.clone()).collect()
+}
+
+/// Those that are ready come first, and may come again among the parked.
+fn tasks(core: &Core, waits: &mut Waits) -> Vec<(u64, Entry)> {
     let entry = |task: &TaskInfo, waits| {
         let (name, keeps_alive) = (core.tasks.name_of(task), core.tasks.counts(task));
         (
-            task.id,
+            task.id.0.get(),
             Entry {
                 kind: EntryKind::Task(task.id),
                 name,
@@ -108,16 +123,16 @@ fn tasks(core: &Core, waits: &mut Waits) -> Vec<Entry> {
         let names = [Some((&task.waker).into()), Some(Waiter::Task(task.info().id))];
         entry(task.info(), waits.take(names, Some(Wait::Elsewhere)))
     };
-    let mut tasks: std::collections::BTreeMap<_, _> =
-        core.tasks.parked().iter().map(parked).collect();
+    let mut tasks = Vec::new();
     let mut add_ready = |task: &TaskInfo| {
         if task.kind != Kind::Job && task.home == Some(core.id()) {
-            tasks.extend([entry(task, vec![Wait::Nothing])]);
+            tasks.push(entry(task, vec![Wait::Nothing]));
         }
     };
     core.run_queue.for_each_task(|task| add_ready(task.metadata()));
     running::with(|task| task.map(add_ready));
-    tasks.into_values().collect()
+    tasks.extend(core.tasks.parked().iter().map(parked));
+    tasks
 }
 
 fn handle_entry(handle: &dyn Resource, waits: &mut Waits) -> Entry {

@@ -1,7 +1,7 @@
 //! `UVRT_DUMP_SIGNAL`. A thread of its own listens, so that a blocked loop is reported too.
 
 use std::ffi::c_int;
-use std::{io, thread};
+use std::io;
 
 use super::Inspector;
 use super::environment::{print, read};
@@ -30,8 +30,7 @@ pub(super) fn apply() -> io::Result<()> {
     let mut is_listening = IS_LISTENING.get().lock();
     if !*is_listening {
         let listener = BlockingListener::new(signal)?;
-        let started = thread::Builder::new().name("uvrt-dump".into()).spawn(|| serve(listener));
-        started.map_err(threads::refused("dump"))?;
+        threads::start("dump", Box::new(|| serve(listener)))?;
         *is_listening = true;
     }
     Ok(())

@@ -65,6 +65,7 @@ impl Snapshot {
     }
 
     /// Event-loop utilisation as Node defines it: active time over active and idle time, from 0 to 1.
+    #[inline]
     pub fn utilization(&self) -> f64 {
         self.utilization_since(&Self::default())
     }
@@ -114,6 +115,7 @@ impl Histogram {
     }
 
     /// A duration that the fraction `quantile` of them did not exceed. At most twice too high.
+    #[inline]
     pub fn quantile(&self, quantile: f64) -> Duration {
         let mut left = (quantile * self.count() as f64).ceil() as u64;
         let reached = self.buckets().find(|&(_, count)| {
@@ -133,12 +135,14 @@ impl Histogram {
 }
 
 impl Metrics {
+    #[inline]
     pub(super) fn of(shared: &Shared) -> Self {
         let totals = shared.measurements.get_or_init(|| Arc::new(Mutex::new(Totals::default())));
         Self(totals.clone().downcast().expect("only this sets them"))
     }
 
     /// The totals now. Times include the wait or the phase under way; counts lag by that phase.
+    #[inline]
     pub fn snapshot(&self) -> Snapshot {
         let totals = self.0.lock();
         let mut snapshot = totals.counted.clone();
@@ -150,6 +154,7 @@ impl Metrics {
 }
 
 impl fmt::Debug for Metrics {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.snapshot().fmt(f)
     }

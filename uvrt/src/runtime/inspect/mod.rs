@@ -23,11 +23,13 @@ mod stall;
 mod timeline;
 
 use std::io;
-use std::sync::mpsc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::Remote;
 use crate::event_loop::{Core, current};
+use crate::sys::sync::Mutex;
+use crate::sys::threads;
 pub use dump::{Dump, Entry, EntryKind, Wait};
 pub(super) use environment::apply as apply_environment;
 pub use metrics::{Histogram, Metrics, Snapshot};
@@ -93,16 +95,20 @@ impl Inspector {
     /// If the loop has shut down, or has not answered in two seconds because it is blocked or is
     /// not being run.
     pub fn dump(&self) -> io::Result<Dump> {
-        let (sender, answer) = mpsc::channel();
-        // Nobody listens to an answer that comes too late.
-        self.on_loop(move |core| drop(sender.send(census::take(core))))?;
-        answer.recv_timeout(ANSWER_TIMEOUT).map_err(|error| match error {
-            mpsc::RecvTimeoutError::Disconnected => shut_down(),
-            mpsc::RecvTimeoutError::Timeout => io::Error::new(
+        let ((token, answered), answer) = (threads::token(), Arc::new(Mutex::new(None)));
+        let place = answer.clone();
+        self.on_loop(move |core| {
+            let dump = census::take(core);
+            *place.lock() = Some(dump);
+            drop(token);
+        })?;
+        if !answered.comes_within(ANSWER_TIMEOUT) {
+            return Err(io::Error::new(
                 io::ErrorKind::TimedOut,
                 "the loop does not answer: it is blocked (UVRT_STALL_MS tells by what), or nobody runs it",
-            ),
-        })
+            ));
+        }
+        answer.lock().take().ok_or_else(shut_down)
     }
 
     /// The loop's metrics. They count from the first call of this, so keep the result or call it

@@ -15,6 +15,7 @@ use crate::event_loop::{Core, current};
 /// How much longer a loop that is stuck inside user code gets to come back and fail by itself.
 const GRACE: Duration = Duration::from_secs(5);
 
+#[inline]
 pub(in crate::runtime) fn require(core: &Core, limit: Duration) -> io::Result<()> {
     let (id, started) = (core.id(), Moment::real());
     let mut failing: Option<Arc<AtomicBool>> = None;

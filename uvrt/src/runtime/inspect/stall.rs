@@ -1,9 +1,9 @@
 //! Watching, from another thread, what holds the loop.
 
 use std::panic::Location;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, io, thread};
+use std::{fmt, io};
 
 use super::board::Board;
 use crate::event_loop::Phase;
@@ -49,7 +49,7 @@ impl fmt::Display for Stall {
 /// The loop's end of a watch. Dropping it ends the watching thread.
 pub(super) struct Watch {
     pub(super) board: Arc<Board>,
-    _alive: mpsc::Sender<()>,
+    _alive: threads::Token,
 }
 
 impl Watch {
@@ -58,13 +58,13 @@ impl Watch {
     pub(super) fn start(
         mut look: impl FnMut(&Board) -> Duration + Send + 'static,
     ) -> io::Result<Self> {
-        let (alive, ended) = mpsc::channel();
+        let (alive, ended) = threads::token();
         let watch = Self { board: Arc::default(), _alive: alive };
         let board = watch.board.clone();
-        let started = thread::Builder::new().name("uvrt-watchdog".into()).spawn(move || {
-            while ended.recv_timeout(look(&board)) == Err(mpsc::RecvTimeoutError::Timeout) {}
-        });
-        started.map_err(threads::refused("watchdog"))?;
+        let keep_looking = move || {
+            while !ended.comes_within(look(&board)) {}
+        };
+        threads::start("watchdog", Box::new(keep_looking))?;
         Ok(watch)
     }
 }

@@ -25,6 +25,7 @@ impl CachedReads {
 
     /// Reads at `offset`, or else at the cursor. Only a positive count is an answer: some kernels
     /// give 0 before the end, and an error may come from a sandbox that does not know the call.
+    #[inline]
     pub(crate) fn read(
         &self,
         file: &File,

@@ -40,6 +40,7 @@ fn insist<T>(
     }
 }
 
+#[inline]
 pub(crate) fn read(file: &File, buf: &mut [u8]) -> io::Result<usize> {
     insist(file, PollFlags::IN, || io::Read::read(&mut &*file, buf))
 }
@@ -48,15 +49,18 @@ pub(crate) fn write(io: impl AsFd, buf: &[u8]) -> io::Result<usize> {
     insist(&io, PollFlags::OUT, || Ok(rustix::io::write(&io, buf)?))
 }
 
+#[inline]
 pub(crate) fn read_at(file: &File, buf: &mut [u8], offset: u64) -> io::Result<usize> {
     insist(file, PollFlags::IN, || file.read_at(buf, offset))
 }
 
+#[inline]
 pub(crate) fn write_at(file: &File, buf: &[u8], offset: u64) -> io::Result<usize> {
     insist(file, PollFlags::OUT, || file.write_at(buf, offset))
 }
 
 /// Reads through the standard library's buffer, which may hold input already.
+#[inline]
 pub(crate) fn read_stdin(buf: &mut [u8]) -> io::Result<usize> {
     insist(io::stdin(), PollFlags::IN, || io::Read::read(&mut io::stdin(), buf))
 }
@@ -100,16 +104,19 @@ pub(crate) fn dir_builder(mode: u32) -> DirBuilder {
     builder
 }
 
+#[inline]
 pub(crate) fn access(path: &Path, wanted: Access) -> io::Result<()> {
     Ok(rustix::fs::access(path, wanted)?)
 }
 
 /// The file system's kind, and its counts. Only `statvfs` names their unit on every system.
+#[inline]
 pub(crate) fn statfs(path: &Path) -> io::Result<(u64, StatVfs)> {
     Ok((u64::from(rustix::fs::statfs(path)?.f_type as u32), rustix::fs::statvfs(path)?))
 }
 
 /// A time that is `None` stays as it is.
+#[inline]
 pub(crate) fn set_times(
     path: &Path,
     accessed: Option<SystemTime>,

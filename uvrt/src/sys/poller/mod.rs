@@ -32,6 +32,8 @@ impl Side {
 /// Yes or no for each [`Side`], indexed by it.
 pub(crate) type Sides = [bool; 2];
 
+pub(crate) const NEITHER: Sides = [false; 2];
+
 /// What the kernel reported of one descriptor. A hang-up or an error makes both sides ready.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Event {
@@ -94,8 +96,8 @@ impl Poller {
         let descriptor = unsafe { os::borrow(raw) };
         let interest = polling::Event::new(key, new[0], new[1]);
         match (old, new) {
-            (_, [false, false]) => self.poller.delete(descriptor),
-            ([false, false], _) => {
+            (_, NEITHER) => self.poller.delete(descriptor),
+            (NEITHER, _) => {
                 // SAFETY: the caller deregisters `raw` before it closes.
                 let added = unsafe { self.poller.add_with_mode(raw, interest, PollMode::Level) };
                 added.inspect_err(|error| {

@@ -1,6 +1,5 @@
 //! `polling`'s own wait. `--cfg uvrt_portable` selects it on Linux too, so that it is tested.
 
-use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
@@ -11,8 +10,7 @@ pub(super) struct Wait;
 
 pub(crate) struct Events {
     fetched: polling::Events,
-    left: VecDeque<Event>,
-    count: usize,
+    converted: Vec<Event>,
 }
 
 impl Wait {
@@ -27,13 +25,13 @@ impl Wait {
         timeout: Timeout,
     ) -> io::Result<()> {
         events.fetched.clear();
-        events.count = match timeout {
+        match timeout {
             Timeout::Zero => poller.wait(&mut events.fetched, Some(Duration::ZERO)),
             Timeout::Until(deadline) => poller.wait_deadline(&mut events.fetched, deadline),
             Timeout::Never => poller.wait(&mut events.fetched, None),
         }?;
-        events.left.clear();
-        events.left.extend(events.fetched.iter().map(|event| Event {
+        events.converted.clear();
+        events.converted.extend(events.fetched.iter().map(|event| Event {
             key: event.key,
             ready: [event.readable, event.writable],
             conditions: Conditions {
@@ -55,19 +53,19 @@ impl Events {
     pub(crate) fn new() -> Self {
         let fetched =
             polling::Events::with_capacity(const { std::num::NonZero::new(BATCH).unwrap() });
-        Self { fetched, left: VecDeque::new(), count: 0 }
+        Self { fetched, converted: Vec::new() }
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.count
+        self.converted.len()
     }
 
     /// Whether more may have been ready than fitted.
     pub(crate) fn is_full(&self) -> bool {
-        self.count + 2 >= BATCH
+        self.converted.len() + 2 >= BATCH
     }
 
-    pub(crate) fn pop(&mut self) -> Option<Event> {
-        self.left.pop_front()
+    pub(crate) fn get(&self, index: usize) -> Event {
+        self.converted[index]
     }
 }

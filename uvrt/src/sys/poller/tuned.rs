@@ -26,7 +26,6 @@ pub(super) struct Wait {
 
 pub(crate) struct Events {
     fetched: Vec<epoll::Event>,
-    taken: usize,
     /// When the timerfd will expire, if it is armed.
     alarm_at: Option<Instant>,
 }
@@ -57,7 +56,6 @@ impl Wait {
             events.alarm_at = Some(deadline);
         }
         events.fetched.clear();
-        events.taken = 0;
         let limit = (timeout == Timeout::Zero).then(Timespec::default);
         match epoll::wait(poller, spare_capacity(&mut events.fetched), limit.as_ref()) {
             Ok(_) | Err(Errno::INTR) => {}
@@ -90,7 +88,7 @@ impl Wait {
 
 impl Events {
     pub(crate) fn new() -> Self {
-        Self { fetched: Vec::with_capacity(BATCH), taken: 0, alarm_at: None }
+        Self { fetched: Vec::with_capacity(BATCH), alarm_at: None }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -103,11 +101,10 @@ impl Events {
     }
 
     #[inline]
-    pub(crate) fn pop(&mut self) -> Option<Event> {
-        let epoll::Event { flags, data, .. } = *self.fetched.get(self.taken)?;
-        self.taken += 1;
+    pub(crate) fn get(&self, index: usize) -> Event {
+        let epoll::Event { flags, data, .. } = self.fetched[index];
         let ended = EventFlags::HUP | EventFlags::ERR;
-        Some(Event {
+        Event {
             key: data.u64() as usize,
             ready: [EventFlags::IN | EventFlags::PRI, EventFlags::OUT]
                 .map(|side| flags.intersects(side | ended)),
@@ -116,6 +113,6 @@ impl Events {
                 hang_up: flags.contains(EventFlags::HUP),
                 error: flags.contains(EventFlags::ERR),
             },
-        })
+        }
     }
 }

@@ -44,6 +44,7 @@ type Identity = (libc::dev_t, libc::ino_t);
 pub(crate) struct Setup(Arc<Mutex<Options>>);
 
 impl Setup {
+    #[inline]
     pub(crate) fn attach(command: &mut Command) -> Self {
         let options = Arc::new(Mutex::new(Options::default()));
         let in_child = options.clone();
@@ -57,6 +58,7 @@ impl Setup {
         self.0.lock()
     }
 
+    #[inline]
     pub(crate) fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
         loop {
             let _placeholders = self.options().reserve_slots()?;
@@ -72,15 +74,18 @@ impl Setup {
 }
 
 impl Options {
+    #[inline]
     pub(crate) fn set_slot(&mut self, number: RawFd, source: OwnedFd) {
         self.slots.retain(|slot| slot.number != number);
         self.slots.push(Slot { number, source, occupant: None, staged: -1 });
     }
 
+    #[inline]
     fn reserve_slots(&mut self) -> io::Result<Vec<OwnedFd>> {
         self.slots.iter_mut().map(Slot::reserve).collect()
     }
 
+    #[inline]
     fn apply(&mut self) -> io::Result<()> {
         if self.slots.iter().any(Slot::has_new_occupant) {
             return Err(io::Error::from_raw_os_error(SLOT_CHANGED));
@@ -96,6 +101,7 @@ impl Options {
     }
 
     /// In two steps, because one slot's number may be another's source.
+    #[inline]
     fn fill_slots(&mut self) -> io::Result<()> {
         for index in 0..self.slots.len() {
             let source = &self.slots[index].source;
@@ -118,6 +124,7 @@ impl Options {
 
 impl Slot {
     /// Returns a descriptor that takes this slot's number if that is free.
+    #[inline]
     fn reserve(&mut self) -> io::Result<OwnedFd> {
         // By the time that the slots are filled, the child's standard streams have been replaced.
         if self.source.as_raw_fd() < FIRST_SLOT {

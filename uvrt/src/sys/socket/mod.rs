@@ -64,6 +64,7 @@ pub(crate) fn recv(socket: &Socket, buf: &mut [u8]) -> io::Result<usize> {
     Ok(rustix::net::recv(socket, buf, RecvFlags::empty())?.0)
 }
 
+#[inline]
 pub(crate) fn peek(socket: &Socket, buf: &mut [u8]) -> io::Result<usize> {
     Ok(rustix::net::recv(socket, buf, RecvFlags::PEEK)?.0)
 }
@@ -94,6 +95,7 @@ pub(crate) fn send_to(socket: &Socket, buf: &[u8], target: &SockAddr) -> io::Res
     socket.send_to_with_flags(buf, target, flavour::NO_SIGNAL)
 }
 
+#[inline]
 pub(crate) fn send_vectored(socket: &Socket, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
     socket.send_vectored_with_flags(&bufs[for_one_call(bufs)], flavour::NO_SIGNAL)
 }
@@ -116,11 +118,13 @@ pub(crate) fn is_in_progress(error: &io::Error) -> bool {
 }
 
 /// Whether the process or the system has run out of descriptors or of memory for them.
+#[inline]
 pub(crate) fn is_exhaustion(error: &io::Error) -> bool {
     error.raw_os_error().is_some_and(|code| super::os::EXHAUSTION.contains(&code))
 }
 
 /// The error that making a socket gives now, if it is of that kind.
+#[inline]
 pub(crate) fn exhaustion() -> Option<io::Error> {
     Socket::new(socket2::Domain::IPV4, socket2::Type::DGRAM, None).err().filter(is_exhaustion)
 }

@@ -7,6 +7,7 @@ use std::io;
 use socket2::SockAddr;
 
 /// The names of the host and of the TCP service. It blocks.
+#[inline]
 pub(crate) fn name_of(address: &SockAddr) -> io::Result<(String, String)> {
     let (mut host, mut service) = ([0u8; 1025], [0u8; 64]);
     system::start()?;

@@ -17,6 +17,7 @@ const MAX_DESCRIPTORS: usize = 253;
 /// Credentials arrive in the same buffer, on a socket that has asked for them.
 const CONTROL_SIZE: usize = rustix::cmsg_space!(ScmRights(MAX_DESCRIPTORS)) + 128;
 
+#[inline]
 pub(crate) fn send_with_fds(
     socket: &Socket,
     buf: &[u8],
@@ -31,6 +32,7 @@ pub(crate) fn send_with_fds(
     Ok(sendmsg(socket, &[IoSlice::new(buf)], &mut control, SEND_FLAGS)?)
 }
 
+#[inline]
 pub(crate) fn recv_with_fds(
     socket: &Socket,
     buf: &mut [u8],

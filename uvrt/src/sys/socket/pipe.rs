@@ -16,6 +16,7 @@ pub(crate) fn open(path: &Path, [read, write]: Sides) -> io::Result<File> {
 }
 
 /// Fails unless `file` is a pipe that is open for `side`.
+#[inline]
 pub(crate) fn check(file: &File, side: Side) -> io::Result<()> {
     let (wrong_mode, complaint) = match side {
         Side::Read => (OFlags::WRONLY, "the pipe is not open for reading"),
@@ -42,6 +43,7 @@ pub(crate) fn write(pipe: &File, buf: &[u8]) -> io::Result<usize> {
     Ok(rustix::io::write(pipe, buf)?)
 }
 
+#[inline]
 pub(crate) fn write_vectored(pipe: &File, bufs: &[IoSlice<'_>]) -> io::Result<usize> {
     Ok(rustix::io::writev(pipe, &bufs[super::for_one_call(bufs)])?)
 }

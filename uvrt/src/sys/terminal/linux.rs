@@ -7,6 +7,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use rustix::fs::{Mode, OFlags};
 
 /// The same for every name of a terminal: its own, `/dev/tty`, and its master.
+#[inline]
 pub(crate) fn device_number(terminal: BorrowedFd<'_>) -> io::Result<u64> {
     let mut number: libc::c_uint = 0;
     // SAFETY: the request stores one unsigned int, and the descriptor is open.
@@ -24,6 +25,7 @@ pub(crate) fn is_master(terminal: BorrowedFd<'_>) -> bool {
 }
 
 /// Opens the terminal again, non-blocking and with flags of its own, if that can be done.
+#[inline]
 pub(crate) fn reopen(terminal: BorrowedFd<'_>) -> Option<File> {
     let direction = rustix::fs::fcntl_getfl(terminal).ok()? & OFlags::RWMODE;
     let flags = direction | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;

@@ -58,15 +58,18 @@ impl Inotify {
     }
 
     /// Watches whatever `path` leads to.
+    #[inline]
     pub(crate) fn add(&self, path: &Path) -> io::Result<WatchId> {
         self.add_with(path, EVENTS)
     }
 
     /// Refuses a link or a file, either of which may have taken the directory's place.
+    #[inline]
     pub(crate) fn add_directory(&self, path: &Path) -> io::Result<WatchId> {
         self.add_with(path, EVENTS | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW)
     }
 
+    #[inline]
     fn add_with(&self, path: &Path, flags: WatchFlags) -> io::Result<WatchId> {
         let limit = "too many directories are watched (fs.inotify.max_user_watches)";
         let watch = inotify::add_watch(self, path, flags);
@@ -79,6 +82,7 @@ impl Inotify {
     }
 
     /// What one read gives.
+    #[inline]
     pub(crate) fn read(&self) -> io::Result<Vec<Record>> {
         let mut buffer = [MaybeUninit::uninit(); 8192];
         let mut reader = inotify::Reader::new(self, &mut buffer);
@@ -107,6 +111,7 @@ fn name_limit(error: Errno, at_limit: Errno, message: &str) -> io::Error {
     }
 }
 
+#[inline]
 fn record(event: &inotify::Event<'_>) -> Option<Record> {
     let changes = [
         (ReadFlags::CREATE | ReadFlags::MOVED_TO, Change::Appeared),

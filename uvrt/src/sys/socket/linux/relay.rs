@@ -22,6 +22,7 @@ pub(crate) struct Relay {
 }
 
 impl Relay {
+    #[inline]
     pub(crate) fn new(file: File) -> io::Result<Self> {
         let (reader, writer) = io::pipe()?;
         // A user who is over the quota keeps a small pipe, which is only slower.
@@ -34,6 +35,7 @@ impl Relay {
     }
 
     /// Takes up to `limit` bytes from `offset`, and none at the end of the file. It must be empty.
+    #[inline]
     pub(crate) fn fill(&mut self, mut offset: u64, limit: u64) -> io::Result<()> {
         let limit = limit.min(PIPE_SIZE as u64) as usize;
         self.held = rustix::io::retry_on_intr(|| {
@@ -42,6 +44,7 @@ impl Relay {
         Ok(())
     }
 
+    #[inline]
     pub(crate) fn drain(&mut self, socket: &Socket) -> io::Result<()> {
         let _quiet = NoSigpipe::begin();
         self.held -= splice(&self.reader, None, socket, None, self.held, SpliceFlags::NONBLOCK)?;

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
 #include <uv.h>
 
 #define CHECK(condition) \
@@ -50,16 +52,80 @@ static void count(uint64_t more) {
   }
 }
 
-static void on_idle(uv_idle_t *idle) {
+static void tally(uint64_t batch) {
   static uint64_t calls;
-  if (++calls % BATCH == 0) count(BATCH);
+  if (++calls < batch) return;
+  calls = 0;
+  count(batch);
 }
+
+static void on_idle(uv_idle_t *idle) { tally(BATCH); }
 
 static void idle(void) {
   uv_idle_t *handles = calloc(size, sizeof *handles);
   for (size_t i = 0; i < size; i++) {
     uv_idle_init(loop, &handles[i]);
     uv_idle_start(&handles[i], on_idle);
+  }
+}
+
+static void stay_awake(uv_idle_t *idle) {}
+static void on_prepare(uv_prepare_t *prepare) { tally(BATCH); }
+static void on_check(uv_check_t *check) { tally(BATCH); }
+
+static void prepare_and_check(void) {
+  static uv_idle_t awake;
+  uv_idle_init(loop, &awake);
+  uv_idle_start(&awake, stay_awake);
+  struct { uv_prepare_t prepare; uv_check_t check; } *pairs = calloc(size, sizeof *pairs);
+  for (size_t i = 0; i < size; i++) {
+    uv_prepare_init(loop, &pairs[i].prepare);
+    uv_prepare_start(&pairs[i].prepare, on_prepare);
+    uv_check_init(loop, &pairs[i].check);
+    uv_check_start(&pairs[i].check, on_check);
+  }
+}
+
+static void on_async(uv_async_t *handle) {
+  tally(BATCH);
+  uv_async_send(handle);
+}
+
+static void asyncs(void) {
+  uv_async_t *handles = calloc(size, sizeof *handles);
+  for (size_t i = 0; i < size; i++) {
+    uv_async_init(loop, &handles[i], on_async);
+    uv_async_send(&handles[i]);
+  }
+}
+
+struct pair {
+  uv_poll_t poll;
+  int ends[2];
+};
+
+static void on_readable(uv_poll_t *poll, int status, int events) {
+  int *ends = ((struct pair *)poll)->ends;
+  char bytes[2];
+  CHECK(recv(ends[1], bytes, 2, 0) == 1 && send(ends[0], bytes, 1, MSG_NOSIGNAL) == 1);
+  tally(BATCH);
+}
+
+static void polls(void) {
+  for (struct pair *pair = calloc(size, sizeof *pair), *end = pair + size; pair < end; pair++) {
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, pair->ends) == 0 && write(pair->ends[0], "x", 1) == 1);
+    CHECK(uv_poll_init(loop, &pair->poll, pair->ends[1]) == 0);
+    uv_poll_start(&pair->poll, UV_READABLE, on_readable);
+  }
+}
+
+static void on_repeat(uv_timer_t *timer) { tally(size < BATCH ? size : BATCH); }
+
+static void repeat_timers(void) {
+  uv_timer_t *timers = calloc(size, sizeof *timers);
+  for (size_t i = 0; i < size; i++) {
+    uv_timer_init(loop, &timers[i]);
+    uv_timer_start(&timers[i], on_repeat, 10 + i % 21, 10 + i % 21);
   }
 }
 
@@ -159,6 +225,10 @@ int main(int argc, char **argv) {
   length = strtoull(argv[3], NULL, 10) * 1000000;
   start_meter();
   if (!strcmp(argv[1], "idle")) idle();
+  if (!strcmp(argv[1], "prepare_and_check")) prepare_and_check();
+  if (!strcmp(argv[1], "asyncs")) asyncs();
+  if (!strcmp(argv[1], "polls")) polls();
+  if (!strcmp(argv[1], "repeat_timers")) repeat_timers();
   if (!strcmp(argv[1], "cancel_timers")) cancel_timers();
   if (!strcmp(argv[1], "fire_timers")) fire_timers();
   if (!strcmp(argv[1], "queue_work")) queue_work();

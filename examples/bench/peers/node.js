@@ -1,4 +1,4 @@
-// Node's side of the immediate rows. Arguments: workload, size, milliseconds.
+// Node's side of the rows that have one. Arguments: workload, size, milliseconds.
 const promises = require("node:timers/promises");
 
 const workload = process.argv[1];
@@ -36,5 +36,33 @@ async function awaits() {
   }
 }
 
-const startChain = { callbacks, promises: awaits }[workload];
-for (let chain = 0; chain < size; chain++) startChain();
+const LINKS = 10;
+
+function link(left) {
+  count();
+  if (left >= LINKS / 2) process.nextTick(link, left - 1);
+  else if (left > 0) queueMicrotask(() => link(left - 1));
+}
+
+function ticks() {
+  for (let chain = 0; chain < size; chain++) process.nextTick(link, LINKS - 1);
+  setImmediate(ticks);
+}
+
+function mustNotFire() {
+  throw new Error("a distant timer fired");
+}
+
+async function clearTimeouts() {
+  for (let index = 0; index < size; index++) setTimeout(mustNotFire, 600000 + (index % 1000));
+  for (;;) {
+    for (let index = 0; index < BATCH; index++) {
+      clearTimeout(setTimeout(mustNotFire, 601000 + index));
+      count();
+    }
+    await promises.setImmediate();
+  }
+}
+
+const chains = (start) => () => Array.from({ length: size }, () => start());
+({ callbacks: chains(callbacks), promises: chains(awaits), ticks, clearTimeouts })[workload]();

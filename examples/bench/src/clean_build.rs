@@ -1,4 +1,4 @@
-//! A clean release build of the same echo server on each runtime, in a project of its own.
+//! A clean release build of the echo example and of its twin on tokio, in a project of its own.
 
 use std::fs;
 use std::path::Path;
@@ -9,19 +9,16 @@ use anyhow::{Context, Result};
 use crate::meter::{Meter, Sample};
 use crate::trial::{Trial, output_of, scratch_dir};
 
-const ECHO: &str = r#"
-#[RUNTIME::main]
-async fn main() -> std::io::Result<()> {
-    let listener = RUNTIME::net::TcpListener::bind("127.0.0.1:7000").await?;
-    loop {
-        let (stream, _) = listener.accept().await?;
-        RUNTIME::spawn(async move {
-            let (mut reader, mut writer) = stream.into_split();
-            RUNTIME::io::copy(&mut reader, &mut writer).await
-        });
-    }
+const ECHO: &str = include_str!("../../echo.rs");
+
+/// Takes the place of the example's last function, since tokio cannot read through a `&`.
+const TOKIO_ENDING: &str = "
+async fn echo(mut stream: TcpStream) -> io::Result<u64> {
+    stream.set_nodelay(true)?;
+    let (mut reader, mut writer) = stream.split();
+    tokio::io::copy(&mut reader, &mut writer).await
 }
-"#;
+";
 
 fn workspace() -> &'static Path {
     Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../.."))
@@ -29,24 +26,26 @@ fn workspace() -> &'static Path {
 
 pub fn uvrt(_: Trial) -> Result<Sample> {
     let path = serde_json::to_string(&workspace().join("uvrt"))?;
-    build("uvrt", &format!("path = {path}"))
+    build("uvrt", &format!("path = {path}"), ECHO)
 }
 
 pub fn tokio(_: Trial) -> Result<Sample> {
-    build("tokio", r#"version = "1", features = ["full"]"#)
+    let (start, _) = ECHO.split_once("async fn echo(").context("the example has changed")?;
+    let main = start.replace("uvrt::", "tokio::").replace("(&stream)", "(stream)") + TOKIO_ENDING;
+    build("tokio", r#"version = "1", features = ["full"]"#, &main)
 }
 
-fn build(runtime: &str, source: &str) -> Result<Sample> {
+fn build(runtime: &str, source: &str, main: &str) -> Result<Sample> {
     let scratch = scratch_dir()?;
     let project = scratch.path();
     let manifest = format!(
         "[workspace]\n[package]\nname = 'echo'\nedition = '2024'\n\
-         [dependencies]\n{runtime} = {{ {source} }}\n"
+         [dependencies]\nrlimit = '0.10'\n{runtime} = {{ {source} }}\n"
     );
     fs::write(project.join("Cargo.toml"), manifest)?;
     fs::copy(workspace().join("Cargo.lock"), project.join("Cargo.lock"))?;
     fs::create_dir(project.join("src"))?;
-    fs::write(project.join("src/main.rs"), ECHO.replace("RUNTIME", runtime))?;
+    fs::write(project.join("src/main.rs"), main)?;
 
     let mut cargo = Command::new("cargo");
     cargo.args(["build", "--release", "--offline", "--target-dir", "target"]);

@@ -22,3 +22,8 @@ pub fn short() -> impl FnMut() -> Duration {
     let mut random = fastrand::Rng::with_seed(1);
     move || Duration::from_micros(random.u64(300..3000))
 }
+
+/// 10 to 30 ms, in whole milliseconds.
+pub fn period(index: usize) -> Duration {
+    Duration::from_millis(10 + index as u64 % 21)
+}

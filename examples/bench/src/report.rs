@@ -44,10 +44,12 @@ pub struct Case {
     pub comparisons: Vec<Comparison>,
     /// A sentence for each target that was not met.
     pub missed: Vec<String>,
+    /// Whether more pairs could well change a verdict, either way.
+    pub is_close: bool,
 }
 
 /// The trials of one runtime.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Series {
     pub runtime: Runtime,
     pub samples: Vec<Sample>,
@@ -61,6 +63,7 @@ pub struct Comparison {
     pub peer: Runtime,
     pub median: f64,
     pub quartiles: [f64; 2],
+    pub pairs: usize,
     pub target: Option<f64>,
 }
 
@@ -84,8 +87,20 @@ impl Series {
 }
 
 impl Comparison {
+    fn least(&self) -> Option<f64> {
+        self.target.map(|target| if target == 1.0 { TIE } else { target })
+    }
+
     pub fn met(&self) -> Option<bool> {
-        self.target.map(|target| self.median >= if target == 1.0 { TIE } else { target })
+        self.least().map(|least| self.median >= least)
+    }
+
+    /// Whether `ratio` is inside the 95% interval of the median, as the notch of a box plot has it.
+    fn could_be(&self, ratio: f64) -> bool {
+        let [low, high] = self.quartiles;
+        // Few pairs say little about the spread.
+        let spread = (high - low).max(self.median * if self.pairs < 8 { 0.2 } else { 0.0 });
+        (ratio - self.median).abs() <= 1.58 * spread / (self.pairs as f64).sqrt()
     }
 }
 
@@ -98,12 +113,19 @@ impl Case {
             series,
             comparisons: Vec::new(),
             missed: Vec::new(),
+            is_close: false,
         };
         case.comparisons = case.shown().filter_map(|peer| case.compare(row, peer)).collect();
         case.missed = case.missed_ratios();
-        if row.scales && row.sizes.last() == Some(&size) {
-            let smaller = previous.filter(|previous| previous.row == case.row);
-            case.missed.extend(smaller.and_then(|smaller| case.outgrows_tokio(smaller)));
+        case.is_close = case
+            .comparisons
+            .iter()
+            .any(|each| each.least().is_some_and(|least| each.could_be(least)));
+        if row.scales
+            && row.sizes.last() == Some(&size)
+            && let Some(smaller) = previous.filter(|previous| previous.row == case.row)
+        {
+            case.judge_growth(smaller);
         }
         let ours = case.of(Runtime::Uvrt).map_or(&[][..], |series| &series.samples);
         if row.free && ours.iter().any(|sample| row.metric.of(sample) != Some(0.0)) {
@@ -140,7 +162,13 @@ impl Case {
             pairs.filter_map(|(theirs, ours)| Some(row.metric.of(theirs)? / row.metric.of(ours)?));
         let [low, median, high] = quartiles(ratios.filter(|ratio| ratio.is_finite()))?;
         let target = row.target_at(self.size, peer.runtime);
-        Some(Comparison { peer: peer.runtime, median, quartiles: [low, high], target })
+        Some(Comparison {
+            peer: peer.runtime,
+            median,
+            quartiles: [low, high],
+            pairs: peer.samples.len(),
+            target,
+        })
     }
 
     fn missed_ratios(&self) -> Vec<String> {
@@ -151,11 +179,16 @@ impl Case {
         missed.filter_map(describe).collect()
     }
 
-    fn outgrows_tokio(&self, smaller: &Case) -> Option<String> {
-        let growth = smaller.against(Runtime::Tokio)?.median / self.against(Runtime::Tokio)?.median;
-        let from = smaller.size;
-        (growth * TIE > 1.0)
-            .then(|| format!("cost grew {growth:.2}x as much as tokio's from size {from}"))
+    fn judge_growth(&mut self, smaller: &Case) {
+        let Some((before, now)) = smaller.against(Runtime::Tokio).zip(self.against(Runtime::Tokio))
+        else {
+            return;
+        };
+        let (growth, from) = (before.median / now.median, smaller.size);
+        self.is_close |= now.could_be(before.median * TIE);
+        if growth * TIE > 1.0 {
+            self.missed.push(format!("cost grew {growth:.2}x as much as tokio's from size {from}"));
+        }
     }
 }
 
@@ -218,6 +251,14 @@ mod tests {
         let small = judge(&row, 1, [10.0, 40.0], None);
         assert!(judge(&row, 10, [20.0, 80.0], Some(&small)).missed.is_empty());
         assert_eq!(judge(&row, 10, [30.0, 80.0], Some(&small)).missed.len(), 1);
+    }
+
+    #[test]
+    fn a_verdict_is_close_on_either_side_of_the_target() {
+        let row = row("a", &[1], "").target(Runtime::Tokio, 2.0);
+        let close =
+            [100.0, 190.0, 210.0, 400.0].map(|tokio| judge(&row, 1, [100.0, tokio], None).is_close);
+        assert_eq!(close, [false, true, true, false]);
     }
 
     #[test]

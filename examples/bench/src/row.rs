@@ -53,6 +53,18 @@ pub enum Cores {
     Hogged,
 }
 
+/// How the work is divided among runtimes that have a core each.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Division {
+    /// It cannot be: the first does it all.
+    #[default]
+    Whole,
+    /// Each has half of the size.
+    Halves,
+    /// Each does the same.
+    Copies,
+}
+
 #[derive(Default)]
 pub struct Row {
     pub name: &'static str,
@@ -69,9 +81,12 @@ pub struct Row {
     pub scales: bool,
     /// uvrt's cost should be nothing at all.
     pub free: bool,
-    /// Too slow to repeat: one pair, and none in a quick run.
-    pub once: bool,
+    /// It gets the fewest pairs, and none in a quick run.
+    pub slow: bool,
     pub cores: Cores,
+    pub division: Division,
+    /// The runtimes, beside `tokio-per-core`, of which there is one for each core.
+    pub per_core: &'static [Runtime],
     pub load: Option<Load>,
     /// How many times longer than usual a trial runs.
     pub stretch: u32,
@@ -91,10 +106,16 @@ impl Row {
         self.on([(runtime, job)])
     }
 
-    /// Also runs tokio's job on a runtime for each core, with the size shared out.
-    pub fn per_core(self) -> Self {
-        let job = self.job(Runtime::Tokio).expect("tokio's job comes first");
-        self.with(Runtime::TokioPerCore, job)
+    pub fn halves(self) -> Self {
+        Self { division: Division::Halves, ..self }
+    }
+
+    pub fn copies(self) -> Self {
+        Self { division: Division::Copies, ..self }
+    }
+
+    pub fn per_core(self, per_core: &'static [Runtime]) -> Self {
+        Self { per_core, ..self }
     }
 
     pub fn target(mut self, peer: Runtime, ratio: f64) -> Self {
@@ -118,8 +139,8 @@ impl Row {
         Self { free: true, ..self }
     }
 
-    pub fn once(self) -> Self {
-        Self { once: true, ..self }
+    pub fn slow(self) -> Self {
+        Self { slow: true, ..self }
     }
 
     pub fn cores(self, cores: Cores) -> Self {
@@ -136,6 +157,12 @@ impl Row {
 
     pub fn job(&self, runtime: Runtime) -> Option<Job> {
         lookup(&self.jobs, runtime)
+    }
+
+    /// Whether any verdict rests on this size.
+    pub fn is_judged_at(&self, size: usize) -> bool {
+        let has_target = self.free || !self.targets.is_empty();
+        has_target && self.judged.contains(&size) || self.scales && self.sizes[1..].contains(&size)
     }
 
     pub fn target_at(&self, size: usize, peer: Runtime) -> Option<f64> {

@@ -41,15 +41,20 @@ struct Effort {
     trial: Duration,
     /// Every runtime runs this many rounds.
     least_rounds: u32,
-    /// Until a case has taken this long, the runtimes that decide a target run more rounds.
-    case: Duration,
+    /// The runtimes that decide a target go on for this long, and for the second while it is close.
+    judging: [Duration; 2],
 }
 
-const FULL: Effort =
-    Effort { trial: Duration::from_millis(70), least_rounds: 3, case: Duration::from_secs(3) };
-const QUICK: Effort =
-    Effort { trial: Duration::from_millis(30), least_rounds: 1, case: Duration::from_millis(800) };
-const MOST_ROUNDS: u32 = 21;
+const FULL: Effort = Effort {
+    trial: Duration::from_millis(70),
+    least_rounds: 3,
+    judging: [Duration::from_secs(2), Duration::from_secs(12)],
+};
+const QUICK: Effort = Effort {
+    trial: Duration::from_millis(30),
+    least_rounds: 1,
+    judging: [Duration::from_millis(500); 2],
+};
 
 pub fn run(options: &Options) -> Result<()> {
     ensure!(!cfg!(debug_assertions), "a debug build says nothing about speed: add --release");
@@ -66,7 +71,8 @@ pub fn run(options: &Options) -> Result<()> {
     show(table::head(&report));
     for (row, size) in cases {
         bar.set_message(format!("{} {size}", row.name));
-        let case = Case::judge(row, size, options.measure(row, size), report.cases.last());
+        let previous = report.cases.last();
+        let case = Case::judge(row, size, options.measure(row, size, previous), previous);
         show(table::lines(&case));
         report.cases.push(case);
         bar.inc(1);
@@ -92,7 +98,7 @@ impl Options {
             ensure!(known, "no row matches {filter:?}; `list` shows them all");
         }
         let chosen = rows::all().iter().filter(|row| match &self.filters[..] {
-            [] => !(self.quick && row.once),
+            [] => !(self.quick && row.slow),
             filters => filters.iter().any(|filter| matches(filter, row)),
         });
         let sizes = |row: &Row| if self.judged { row.judged } else { row.sizes };
@@ -105,12 +111,9 @@ impl Options {
     }
 
     /// Sample `n` of every series comes from round `n`. Every other round runs backwards.
-    fn measure(&self, row: &Row, size: usize) -> Vec<Series> {
+    fn measure(&self, row: &Row, size: usize, previous: Option<&Case>) -> Vec<Series> {
         let effort = if self.quick { QUICK } else { FULL };
-        let (least, most) = match self.pairs.or(row.once.then_some(1)) {
-            Some(pairs) => (pairs, pairs),
-            None => (effort.least_rounds, MOST_ROUNDS),
-        };
+        let least = self.pairs.unwrap_or(effort.least_rounds);
         let runtimes = row.jobs.iter().map(|job| job.0).filter(|&runtime| self.includes(runtime));
         let mut all: Vec<Series> = runtimes.map(Series::new).collect();
         all.sort_by_key(|series| series.runtime);
@@ -120,7 +123,14 @@ impl Options {
         };
 
         let began = Instant::now();
-        for round in (0..most).take_while(|&round| round < least || began.elapsed() < effort.case) {
+        for round in 0.. {
+            let is_judged = self.pairs.is_none() && !row.slow && row.is_judged_at(size);
+            let patience = || {
+                effort.judging[usize::from(Case::judge(row, size, all.clone(), previous).is_close)]
+            };
+            if round >= least && !(is_judged && began.elapsed() < patience()) {
+                break;
+            }
             for series in &mut all {
                 let able = series.skipped.is_none() && series.failed.is_none();
                 if able && (round < least || decides(series.runtime)) {
@@ -139,7 +149,7 @@ impl Options {
 
     fn trial(&self, row: &Row, size: usize, runtime: Runtime, length: Duration) -> Result<Outcome> {
         let mut command = Command::new("timeout");
-        command.args(["--foreground", "--verbose", if row.once { "15m" } else { "60s" }]);
+        command.args(["--foreground", "--verbose", if row.slow { "15m" } else { "60s" }]);
         command.arg(env::current_exe()?).args(["run", row.name, &runtime.to_string()]);
         command.args([format!("--size={size}"), format!("--millis={}", length.as_millis())]);
         command.args(self.no_spin.then_some("--no-spin"));

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use crate::meter::Sample;
 use crate::row::{Cores, Row};
 use crate::rows;
-use crate::runtimes::Runtime;
+use crate::runtimes::{self, Runtime};
 
 #[derive(clap::Args)]
 pub struct Request {
@@ -58,14 +58,17 @@ impl Request {
         files.current = files.maximum;
         setrlimit(Resource::Nofile, files)?;
 
-        job(Trial {
+        let trial = Trial {
             row,
             runtime: self.runtime,
             size: self.size.map_or(row.judged[0], NonZeroUsize::get),
             length: Duration::from_millis(self.millis),
             spin: !self.no_spin,
             cores,
-        })
+        };
+        let is_per_core =
+            self.runtime == Runtime::TokioPerCore || row.per_core.contains(&self.runtime);
+        if is_per_core { runtimes::per_core(trial, job) } else { job(trial) }
     }
 }
 

@@ -58,6 +58,13 @@ pub fn buffer_size(trial: Trial) -> usize {
     trial.row.load.map_or(0, |load| load.request_bytes).max(1024)
 }
 
+/// The writes that answer `count` bytes: one, or if requests are pipelined, one for each.
+#[cfg(feature = "peers")]
+pub fn replies(trial: Trial, count: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    let step = if trial.row.load.is_some_and(|load| load.depth > 1) { REQUEST } else { count };
+    (0..count).step_by(step).map(move |start| start..count.min(start + step))
+}
+
 /// Returns the socket to serve, and starts the row's load. The process exits when the load does,
 /// so no server needs a way to stop.
 pub fn start<Listener: From<Socket>>(trial: Trial) -> Result<Listener> {

@@ -5,6 +5,7 @@
 //! wake the future given to `block_on` by a slower path.
 #![allow(clippy::duplicate_mod)]
 
+pub mod bare;
 #[cfg(feature = "peers")]
 pub mod compio;
 pub mod foreign;
@@ -22,6 +23,7 @@ use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::meter::Sample;
+use crate::row::{Division, Job};
 use crate::trial::{self, Trial};
 
 /// A round runs these in order, which puts uvrt next to both of its closest peers.
@@ -40,6 +42,8 @@ pub enum Runtime {
     Monoio,
     Libuv,
     Node,
+    /// No runtime: the fewest system calls that do the work. It is the floor.
+    Bare,
 }
 
 impl Runtime {
@@ -55,18 +59,22 @@ impl fmt::Display for Runtime {
     }
 }
 
-/// Runs `job` on a pinned thread for each core, with half of the size each.
-fn per_core(trial: Trial, job: impl Fn(Trial) -> Result<Sample> + Sync) -> Result<Sample> {
-    let half = Trial { size: trial.size.div_ceil(2), ..trial };
-    let job = &job;
-    let [first, second] = thread::scope(|scope| {
-        let start = |core| scope.spawn(move || trial::pin(&[core]).and_then(|()| job(half)));
-        trial
-            .cores
-            .map(start)
-            .map(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?)
-    });
-    Ok(merge(first?, second?))
+/// Runs `job` on a pinned thread for each core that the row can use.
+pub fn per_core(trial: Trial, job: Job) -> Result<Sample> {
+    let (cores, size) = match trial.row.division {
+        Division::Halves if trial.size > 1 => (&trial.cores[..], trial.size.div_ceil(2)),
+        Division::Copies => (&trial.cores[..], trial.size),
+        _ => (&trial.cores[..1], trial.size),
+    };
+    thread::scope(|scope| {
+        let start = |&core| {
+            scope.spawn(move || trial::pin(&[core]).and_then(|()| job(Trial { size, ..trial })))
+        };
+        let threads: Vec<_> = cores.iter().map(start).collect();
+        threads.into_iter().try_fold(Sample::default(), |sum, thread| {
+            Ok(merge(sum, thread.join().map_err(|_| anyhow!("a thread panicked"))??))
+        })
+    })
 }
 
 /// Joins the samples of two threads that ran side by side.
@@ -75,6 +83,13 @@ fn merge(first: Sample, second: Sample) -> Sample {
     let longer = if first.wall > second.wall { first } else { second };
     Sample { ops: first.ops + second.ops, ..longer }
 }
+
+/// Stands in for `Send` on a runtime that does not ask for it.
+#[cfg(feature = "peers")]
+pub trait Anything {}
+
+#[cfg(feature = "peers")]
+impl<T> Anything for T {}
 
 /// Gives a join handle the `Result` that tokio's has, at no cost in size or time.
 #[cfg(feature = "peers")]

@@ -8,35 +8,18 @@ use super::Runtime;
 use crate::meter::Sample;
 use crate::trial::Trial;
 
-#[path = "../workloads/files.rs"]
-pub mod files;
-#[path = "../workloads/http.rs"]
-pub mod http;
-#[path = "../workloads/memory.rs"]
-pub mod memory;
-#[path = "../workloads/pool.rs"]
-pub mod pool;
-#[path = "../workloads/process.rs"]
-pub mod process;
-#[path = "../workloads/sockets.rs"]
-pub mod sockets;
-#[path = "../workloads/tasks.rs"]
-pub mod tasks;
-#[path = "../workloads/tcp.rs"]
-pub mod tcp;
-#[path = "../workloads/timers.rs"]
-pub mod timers;
-#[path = "../workloads/turns.rs"]
-pub mod turns;
+#[path = "tokio_own.rs"]
+pub mod own;
+#[path = "../workloads/mod.rs"]
+mod shared;
+
+pub use shared::*;
 
 pub fn run<F>(trial: Trial, workload: fn(Trial) -> F) -> Result<Sample>
 where
     F: Future<Output = Result<Sample>> + Send + 'static,
 {
-    match trial.runtime {
-        Runtime::TokioPerCore => super::per_core(trial, |half| block_on(half, workload(half))),
-        _ => block_on(trial, workload(trial)),
-    }
+    block_on(trial, workload(trial))
 }
 
 fn block_on<T: Send + 'static>(

@@ -3,31 +3,18 @@
 use ::uvrt as rt;
 use anyhow::Result;
 
+use crate::load;
 use crate::meter::Sample;
 use crate::trial::Trial;
 
 #[path = "../workloads/callbacks.rs"]
 pub mod callbacks;
-#[path = "../workloads/files.rs"]
-pub mod files;
-#[path = "../workloads/http.rs"]
-pub mod http;
-#[path = "../workloads/memory.rs"]
-pub mod memory;
-#[path = "../workloads/pool.rs"]
-pub mod pool;
-#[path = "../workloads/process.rs"]
-pub mod process;
-#[path = "../workloads/sockets.rs"]
-pub mod sockets;
-#[path = "../workloads/tasks.rs"]
-pub mod tasks;
-#[path = "../workloads/tcp.rs"]
-pub mod tcp;
-#[path = "../workloads/timers.rs"]
-pub mod timers;
-#[path = "../workloads/turns.rs"]
-pub mod turns;
+#[path = "uvrt_own.rs"]
+pub mod own;
+#[path = "../workloads/mod.rs"]
+mod shared;
+
+pub use shared::*;
 
 pub fn run<F>(trial: Trial, workload: fn(Trial) -> F) -> Result<Sample>
 where
@@ -62,9 +49,28 @@ pub async fn immediates(trial: Trial) -> Result<Sample> {
     tasks::side_by_side(trial, rt::node::immediate).await
 }
 
+pub async fn udp_echo_in_batches(trial: Trial) -> Result<Sample> {
+    let socket = rt::net::UdpSocket::from_std(load::start(trial)?)?;
+    let mut batch = rt::net::udp::Batch::new(32, load::buffer_size(trial));
+    loop {
+        socket.recv_batch(&mut batch).await?;
+        let replies: Vec<_> = batch.iter().map(|each| (each.bytes, Some(each.sender))).collect();
+        let mut sent = 0;
+        while sent < replies.len() {
+            sent += socket.send_batch(&replies[sent..]).await?;
+        }
+    }
+}
+
+pub async fn hello_by_serve(trial: Trial) -> Result<Sample> {
+    let listener = rt::net::TcpListener::from_std(load::start(trial)?)?;
+    rt::hyper::serve(listener, tower::service_fn(http::greet)).await?;
+    anyhow::bail!("the server stopped")
+}
+
 pub async fn pairs_on_cluster(trial: Trial) -> Result<Sample> {
     let cluster = rt::cluster::Cluster::with_loops(2, rt::Builder::new().spin(trial.spin))?;
     let half = Trial { size: trial.size.div_ceil(2), ..trial };
-    let mut halves = cluster.spawn_on_each(move |_| tcp::pairs(half));
+    let mut halves = cluster.spawn_on_each(move |_| clients::pairs(half));
     Ok(super::merge(halves.remove(0).await??, halves.remove(0).await??))
 }

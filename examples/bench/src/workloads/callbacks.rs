@@ -1,10 +1,14 @@
 //! uvrt's callback face. The peers' sides are in `peers/`.
 
 use std::cell::{Cell, RefCell};
+use std::io::{Read, Write};
+use std::os::unix::net::UnixStream;
+use std::rc::Rc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use uvrt::handle::{self, Idle, Stream, Timer};
+use uvrt::handle::{self, Async, Check, Idle, Poll, Prepare, Stream, Timer};
+use uvrt::io::Interest;
 use uvrt::net::TcpListener;
 use uvrt::{Loop, RunMode, node};
 
@@ -64,6 +68,93 @@ pub fn idle(trial: Trial) -> Result<Sample> {
     let handles: Vec<_> = (0..trial.size).map(|_| Idle::new(&event_loop)).collect();
     for handle in &handles {
         handle.start(|_| _ = tally.count());
+    }
+    tally.run(&event_loop)
+}
+
+pub fn prepare_and_check(trial: Trial) -> Result<Sample> {
+    let event_loop = new_loop(trial)?;
+    let (tally, awake) = (Tally::start(trial, BATCH), Idle::new(&event_loop));
+    awake.start(|_| {});
+    let pairs: Vec<_> =
+        (0..trial.size).map(|_| (Prepare::new(&event_loop), Check::new(&event_loop))).collect();
+    for (prepare, check) in &pairs {
+        prepare.start(|_| _ = tally.count());
+        check.start(|_| _ = tally.count());
+    }
+    tally.run(&event_loop)
+}
+
+pub fn asyncs(trial: Trial) -> Result<Sample> {
+    let event_loop = new_loop(trial)?;
+    let tally = Tally::start(trial, BATCH);
+    let again = |handle: &Async| {
+        tally.count();
+        handle.send();
+    };
+    let handles: Vec<_> = (0..trial.size).map(|_| Async::new(&event_loop, again)).collect();
+    handles.iter().for_each(Async::send);
+    tally.run(&event_loop)
+}
+
+pub fn polls(trial: Trial) -> Result<Sample> {
+    let event_loop = new_loop(trial)?;
+    let tally = Tally::start(trial, BATCH);
+    let start = |_| {
+        let (mut near, far) = UnixStream::pair()?;
+        let far = Rc::new(far);
+        near.write_all(b"x")?;
+        let poll = Poll::new(&event_loop, far.clone())?;
+        poll.start(Interest::READABLE, move |_, _| {
+            let passed_on = (&*far).read(&mut [0; 2]).and_then(|count| near.write(&b"xx"[..count]));
+            assert_eq!(passed_on.ok(), Some(1), "the byte was lost");
+            tally.count();
+        })?;
+        Ok(poll)
+    };
+    let _handles = (0..trial.size).map(start).collect::<Result<Vec<_>>>()?;
+    tally.run(&event_loop)
+}
+
+/// In each iteration, `size` chains of ticks that go on as microtasks.
+pub fn ticks(trial: Trial) -> Result<Sample> {
+    const LINKS: usize = 10;
+    fn link(tally: &'static Tally, left: usize) {
+        tally.count();
+        match left {
+            0 => {}
+            _ if left >= LINKS / 2 => node::next_tick(move || link(tally, left - 1)),
+            _ => node::queue_microtask(move || link(tally, left - 1)),
+        }
+    }
+    fn start(tally: &'static Tally, chains: usize) {
+        (0..chains).for_each(|_| node::next_tick(move || link(tally, LINKS - 1)));
+        node::set_immediate(move || start(tally, chains));
+    }
+    let event_loop = new_loop(trial)?;
+    let tally = Tally::start(trial, BATCH);
+    event_loop.spawn(async move { start(tally, trial.size) });
+    tally.run(&event_loop)
+}
+
+pub async fn clear_timeouts(trial: Trial) -> Result<Sample> {
+    let set = |delay| node::set_timeout(delay, || panic!("a distant timer fired"));
+    let _waiting: Vec<_> = (0..trial.size).map(delays::distant).map(set).collect();
+    let mut meter = Meter::start();
+    while meter.runs_for(trial.length) {
+        (0..BATCH).for_each(|index| node::clear_timeout(&set(delays::more_distant(index))));
+        meter.count(BATCH);
+        node::immediate().await;
+    }
+    meter.finish()
+}
+
+pub fn repeat_timers(trial: Trial) -> Result<Sample> {
+    let event_loop = new_loop(trial)?;
+    let tally = Tally::start(trial, trial.size.min(BATCH));
+    let timers: Vec<_> = (0..trial.size).map(|_| Timer::new(&event_loop)).collect();
+    for (timer, period) in timers.iter().zip((0..).map(delays::period)) {
+        timer.start(period, Some(period), |_| _ = tally.count());
     }
     tally.run(&event_loop)
 }

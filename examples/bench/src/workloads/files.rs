@@ -1,4 +1,4 @@
-//! Files in the page cache, on uvrt and tokio.
+//! Files in the page cache, on uvrt, on tokio, and by blocking calls.
 
 use std::path::PathBuf;
 
@@ -11,15 +11,15 @@ use crate::meter::{Meter, Sample};
 use crate::trial::{Trial, scratch_dir};
 
 /// How many pieces go through a file between opening and closing it.
-const PIECES: usize = 256;
+pub const PIECES: usize = 256;
 
-struct Fixture {
-    path: PathBuf,
-    contents: Vec<u8>,
+pub struct Fixture {
+    pub path: PathBuf,
+    pub contents: Vec<u8>,
     _dir: TempDir,
 }
 
-fn fixture(length: usize) -> Result<Fixture> {
+pub fn fixture(length: usize) -> Result<Fixture> {
     let dir = scratch_dir()?;
     let (path, mut contents) = (dir.path().join("data"), vec![0; length]);
     fastrand::fill(&mut contents);

@@ -1,7 +1,7 @@
 //! Blocking jobs, on uvrt and tokio.
 
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
@@ -30,5 +30,40 @@ pub async fn sleepers(trial: Trial) -> Result<Sample> {
         handle.await?;
     }
     meter.count(trial.size);
+    meter.finish()
+}
+
+/// Has `size` tasks each repeat a `step` that goes through the pool.
+pub async fn side_by_side<F>(
+    trial: Trial,
+    step: impl Fn() -> F + Clone + Send + 'static,
+) -> Result<Sample>
+where
+    F: Future<Output = Result<()>> + Send,
+{
+    let task = |end| {
+        let step = step.clone();
+        async move {
+            let mut count = 0;
+            while Instant::now() < end {
+                step().await?;
+                count += 1;
+            }
+            Ok(count)
+        }
+    };
+    super::tasks::race_the_clock(trial, task).await
+}
+
+/// Each job comes after a pause in which every thread has gone to sleep.
+pub async fn sparse(trial: Trial) -> Result<Sample> {
+    let mut meter = Meter::start();
+    while meter.runs_for(trial.length) {
+        super::rt::time::sleep(Duration::from_millis(1)).await;
+        let began = Instant::now();
+        ensure!(spawn_blocking(|| 7).await? == 7, "a job lost its result");
+        meter.record(began.elapsed());
+        meter.count(1);
+    }
     meter.finish()
 }

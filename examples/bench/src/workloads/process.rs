@@ -1,4 +1,4 @@
-//! Children, signals and standard output, on uvrt and tokio.
+//! Children, signals and the standard streams, on uvrt and tokio.
 
 use std::io;
 use std::os::fd::AsFd;
@@ -6,8 +6,8 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use rustix::process::{Signal, getpid, kill_process};
-use rustix::stdio::dup2_stdout;
-use tokio::io::AsyncWriteExt;
+use rustix::stdio::{dup2_stdin, dup2_stdout};
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::rt;
 use super::rt::signal::unix::{SignalKind, signal};
@@ -69,4 +69,26 @@ pub async fn stdout_lines(trial: Trial) -> Result<Sample> {
     dup2_stdout(original)?;
     ensure!(sed.wait_with_output()?.stdout == format!("{lines}\n").as_bytes(), "lines were lost");
     Ok(sample)
+}
+
+/// Standard input is a pipe from `yes`.
+pub async fn stdin_lines(trial: Trial) -> Result<Sample> {
+    let expected = "x".repeat(trial.size - 1);
+    let mut yes =
+        std::process::Command::new("yes").arg(&expected).stdout(Stdio::piped()).spawn()?;
+    dup2_stdin(yes.stdout.take().context("no pipe")?)?;
+    let (mut stdin, mut line) = (BufReader::new(rt::io::stdin()), String::new());
+    let mut meter = Meter::start();
+    while meter.runs_for(trial.length) {
+        for _ in 0..100 {
+            line.clear();
+            stdin.read_line(&mut line).await?;
+            ensure!(line.strip_suffix('\n') == Some(&expected), "a wrong line");
+        }
+        meter.count(100);
+    }
+    let sample = meter.finish();
+    yes.kill()?;
+    yes.wait()?;
+    sample
 }

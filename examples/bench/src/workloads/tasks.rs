@@ -1,6 +1,8 @@
 //! Spawning and waking, on every Rust runtime.
 
-use anyhow::{Result, ensure};
+use std::time::Instant;
+
+use anyhow::{Result, anyhow, ensure};
 use futures_lite::future::yield_now as wake_self;
 use tokio::sync::mpsc;
 
@@ -50,29 +52,45 @@ where
     meter.finish()
 }
 
+/// Runs `size` tasks, each of which returns how much it did before the moment that it is given.
+pub async fn race_the_clock<F>(trial: Trial, task: impl Fn(Instant) -> F) -> Result<Sample>
+where
+    F: Future<Output = Result<usize>> + super::Portable + 'static,
+{
+    let (mut meter, end) = (Meter::start(), Instant::now() + trial.length);
+    for handle in (0..trial.size).map(|_| rt::spawn(task(end))).collect::<Vec<_>>() {
+        meter.count(handle.await.map_err(|_| anyhow!("a task panicked"))??);
+    }
+    meter.finish()
+}
+
 pub async fn channel(trial: Trial) -> Result<Sample> {
     ping_pong(trial, |answerer| rt::spawn(answerer.run())).await
 }
 
-/// Times round trips to an [`Answerer`], which `start` sets going.
+/// Times round trips to an [`Answerer`], which `start` sets going, `size` at a time.
 pub async fn ping_pong<T>(trial: Trial, start: impl FnOnce(Answerer) -> T) -> Result<Sample> {
-    let (ask, questions) = mpsc::channel(1);
-    let (answer, mut answers) = mpsc::channel(1);
+    let (ask, questions) = mpsc::channel(trial.size);
+    let (answer, mut answers) = mpsc::channel(trial.size);
     let _running = start(Answerer { questions, answer });
-    let mut meter = Meter::start();
+    let (mut meter, rounds) = (Meter::start(), 100usize.div_ceil(trial.size));
     while meter.runs_for(trial.length) {
-        for number in 0..100 {
-            ask.send(number).await?;
-            ensure!(answers.recv().await == Some(number), "wrong answer");
+        for _ in 0..rounds {
+            for number in 0..trial.size {
+                ask.send(number).await?;
+            }
+            for number in 0..trial.size {
+                ensure!(answers.recv().await == Some(number), "wrong answer");
+            }
         }
-        meter.count(100);
+        meter.count(rounds * trial.size);
     }
     meter.finish()
 }
 
 pub struct Answerer {
-    questions: mpsc::Receiver<u32>,
-    answer: mpsc::Sender<u32>,
+    questions: mpsc::Receiver<usize>,
+    answer: mpsc::Sender<usize>,
 }
 
 impl Answerer {

@@ -2,20 +2,19 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 
 use super::rt;
 use super::rt::net::tcp::OwnedWriteHalf;
 use super::rt::net::{TcpListener, TcpStream};
 use crate::load::{self, REQUEST, Transport};
-use crate::meter::{Meter, Sample};
+use crate::meter::Sample;
 use crate::trial::Trial;
 
 pub async fn echo(trial: Trial) -> Result<Sample> {
-    serve_echo(trial, TcpListener::from_std(load::start(trial)?)?).await
+    serve_echo(trial, load::start(trial)?).await
 }
 
 pub async fn echo_beside_busy_task(trial: Trial) -> Result<Sample> {
@@ -27,8 +26,9 @@ pub async fn echo_beside_busy_task(trial: Trial) -> Result<Sample> {
     echo(trial).await
 }
 
-async fn serve_echo(trial: Trial, listener: TcpListener) -> Result<Sample> {
-    serve(listener, |stream| echo_stream(stream, load::buffer_size(trial))).await
+pub async fn serve_echo(trial: Trial, listener: std::net::TcpListener) -> Result<Sample> {
+    serve(TcpListener::from_std(listener)?, |stream| echo_stream(stream, load::buffer_size(trial)))
+        .await
 }
 
 /// Gives each connection a task, for ever.
@@ -87,61 +87,27 @@ where
     .await
 }
 
-/// Both ends run here: the kernel does a loopback handshake on the client's time, so an outside
-/// client would be the bottleneck.
-pub async fn connect(trial: Trial) -> Result<Sample> {
-    with_clients(trial, |address, end| async move {
-        let mut count = 0;
-        while Instant::now() < end {
-            let mut stream = TcpStream::connect(address).await?;
-            exchange(&mut stream, count).await?;
-            // A reset leaves nothing in TIME_WAIT, where ports would run out.
-            socket2::SockRef::from(&stream).set_linger(Some(std::time::Duration::ZERO))?;
-            count += 1;
-        }
-        Ok(count)
+/// Relays each connection to an echo server on the same runtime.
+pub async fn proxy(trial: Trial) -> Result<Sample> {
+    let backend = std::net::TcpListener::from(Transport::Tcp.bind()?);
+    let address = backend.local_addr()?;
+    rt::spawn(serve_echo(trial, backend));
+    serve(TcpListener::from_std(load::start(trial)?)?, |mut stream| async move {
+        rt::io::copy_bidirectional(&mut stream, &mut connect(address).await?).await
     })
     .await
 }
 
-/// Both ends run here, so that both cores belong to the runtime.
-pub async fn pairs(trial: Trial) -> Result<Sample> {
-    with_clients(trial, |address, end| async move {
-        let mut stream = TcpStream::connect(address).await?;
-        stream.set_nodelay(true)?;
-        let mut count = 0;
-        while Instant::now() < end {
-            exchange(&mut stream, count).await?;
-            count += 1;
-        }
-        Ok(count)
-    })
-    .await
+pub async fn connect(address: SocketAddr) -> io::Result<TcpStream> {
+    let stream = TcpStream::connect(address).await?;
+    stream.set_nodelay(true).map(|()| stream)
 }
 
-/// Runs an echo server and `size` clients, each of which says how much it did before the end.
-async fn with_clients<F>(trial: Trial, client: impl Fn(SocketAddr, Instant) -> F) -> Result<Sample>
-where
-    F: Future<Output = Result<usize>> + Send + 'static,
-{
-    let listener = TcpListener::from_std(Transport::Tcp.bind()?.into())?;
-    let address = listener.local_addr()?;
-    rt::spawn(serve_echo(trial, listener));
-    let mut meter = Meter::start();
-    let end = Instant::now() + trial.length;
-    let clients: Vec<_> = (0..trial.size).map(|_| rt::spawn(client(address, end))).collect();
-    for client in clients {
-        meter.count(client.await??);
-    }
-    meter.finish()
-}
-
-async fn exchange(stream: &mut TcpStream, serial: usize) -> Result<()> {
-    let (request, mut reply) = ([serial as u8; REQUEST], [!serial as u8; REQUEST]);
-    stream.write_all(&request).await?;
-    stream.read_exact(&mut reply).await?;
-    ensure!(reply == request, "wrong reply");
-    Ok(())
+/// Sends `message`, and returns a reply of the same length.
+pub async fn exchange(stream: &mut TcpStream, mut message: Vec<u8>) -> io::Result<Vec<u8>> {
+    stream.write_all(&message).await?;
+    message.iter_mut().for_each(|byte| *byte = !*byte);
+    stream.read_exact(&mut message).await.map(|_| message)
 }
 
 /// A connection whose far end is not known to the runtime.

@@ -17,6 +17,8 @@ use crate::row::{Cores, Row};
 use crate::rows;
 use crate::runtimes::{self, Runtime};
 
+const MOST_DESCRIPTORS: u64 = 1 << 14;
+
 #[derive(clap::Args)]
 pub struct Request {
     /// A name from `list`
@@ -57,6 +59,10 @@ impl Request {
         let mut files = getrlimit(Resource::Nofile);
         files.current = files.maximum;
         setrlimit(Resource::Nofile, files)?;
+        // Growing the table of descriptors takes milliseconds once there is a second thread.
+        let highest =
+            files.current.map_or(MOST_DESCRIPTORS, |limit| limit.min(MOST_DESCRIPTORS)) - 1;
+        drop(rustix::io::fcntl_dupfd_cloexec(io::stdout(), highest as i32)?);
 
         let trial = Trial {
             row,

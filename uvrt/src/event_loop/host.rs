@@ -13,7 +13,7 @@ impl Core {
         if self.must_stay_awake() || self.run_queue.has_ready() || self.shared.bell.has_rung() {
             return Some(Duration::ZERO);
         }
-        let wake_at = self.timers.next_wake();
+        let wake_at = self.timers.next_alarm().at;
         (wake_at != Moment::NEVER).then(|| wake_at.since(clock.now()))
     }
 

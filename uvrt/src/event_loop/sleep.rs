@@ -8,6 +8,7 @@ use super::Core;
 use super::clock::Moment;
 use super::observer::Event;
 use super::spin::{Spin, WINDOW};
+use super::timers::Alarm;
 use crate::sys::poller::Timeout;
 
 const LEAD_STEP: Duration = Duration::from_micros(2);
@@ -40,11 +41,14 @@ impl Core {
                 }
                 continue;
             }
-            let wake_at = self.timers.next_wake();
+            let Alarm { at: wake_at, is_exact } = self.timers.next_alarm();
             let delivered = match wake_at {
                 Moment::NEVER => self.sleep(Timeout::Never),
-                _ if wake_at > clock.now() => self.sleep_until(wake_at),
-                _ => self.poll_without_sleeping(),
+                _ if wake_at <= clock.now() => self.poll_without_sleeping(),
+                _ if is_exact && self.shared.spins.load(Relaxed) => {
+                    self.sleep_exactly_until(clock.real_time_of(wake_at))
+                }
+                _ => self.sleep(Timeout::Until(clock.real_time_of(wake_at))),
             };
             // The deadline may have been that of a timer since cancelled.
             if delivered
@@ -59,13 +63,9 @@ impl Core {
 
     /// Waking up takes tens of microseconds. For a short timer the alarm is set early by about that
     /// much, as learnt from the last ones, and what is left is spun away.
-    fn sleep_until(&self, wake_at: Moment) -> bool {
-        let (clock, lead) = (&self.shared.clock, &self.sleep.alarm_lead);
-        if !(self.timers.is_exact(wake_at) && self.shared.spins.load(Relaxed)) {
-            return self.sleep(Timeout::Until(clock.real_time_of(wake_at)));
-        }
-        let (deadline, alarm) =
-            (clock.real_time_of(wake_at), clock.real_time_of(wake_at) - lead.get());
+    fn sleep_exactly_until(&self, deadline: Instant) -> bool {
+        let lead = &self.sleep.alarm_lead;
+        let alarm = deadline - lead.get();
         if Instant::now() < alarm {
             let delivered = self.sleep(Timeout::Until(alarm));
             match Instant::now() {
@@ -76,9 +76,7 @@ impl Core {
         }
         self.observe(Event::Sleep);
         let mut fetched = false;
-        while !(fetched || self.shared.bell.has_rung() || Instant::now() >= deadline) {
-            fetched = self.has_descriptors() && self.wait(Timeout::Zero);
-        }
+        while !self.finds_work(&mut fetched) && Instant::now() < deadline {}
         self.wake_and_deliver(fetched)
     }
 
@@ -106,10 +104,7 @@ impl Core {
         let bell = &self.shared.bell;
         let mut fetched = false;
         self.observe(Event::Sleep);
-        let found = self.spin(timeout, || {
-            fetched = self.has_descriptors() && self.wait(Timeout::Zero);
-            fetched || bell.has_rung()
-        });
+        let found = self.spin(timeout, || self.finds_work(&mut fetched));
         self.sleep.in_step.set(found && !fetched);
         if !found {
             let timeout = if bell.fall_asleep() { timeout } else { Timeout::Zero };
@@ -117,6 +112,13 @@ impl Core {
             bell.wake_up();
         }
         self.wake_and_deliver(fetched)
+    }
+
+    /// One look for events, which sets `fetched`, and at the bell.
+    #[inline(always)]
+    fn finds_work(&self, fetched: &mut bool) -> bool {
+        *fetched = self.has_descriptors() && self.wait(Timeout::Zero);
+        *fetched || self.shared.bell.has_rung()
     }
 
     fn wake_and_deliver(&self, fetched: bool) -> bool {

@@ -10,7 +10,7 @@
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
+use std::sync::atomic::{AtomicU8, AtomicU32};
 use std::task::Waker;
 
 use super::current::{self, LoopGone};
@@ -38,15 +38,14 @@ pub(super) struct Source {
     /// Where that loop keeps its watch. A guess, which the loop checks.
     last_slot: AtomicU32,
     hints: [AtomicU8; 2],
-    conditions: [AtomicBool; 3],
+    conditions: AtomicU8,
     raw: RawDescriptor,
     state: Mutex<State>,
 }
 
-#[derive(Default)]
 struct State {
-    registrations: Vec<Registration>,
-    withdrawn: bool,
+    /// `None` once the descriptor has been withdrawn.
+    registrations: Option<Vec<Registration>>,
     /// Why a wait that another thread asked for could not start.
     failure: Option<io::Error>,
 }
@@ -69,7 +68,7 @@ impl Source {
             hints: [Hint::Unknown; 2].map(|hint| AtomicU8::new(hint as u8)),
             conditions: Default::default(),
             raw,
-            state: Mutex::default(),
+            state: Mutex::new(State { registrations: Some(Vec::new()), failure: None }),
         })
     }
 
@@ -84,7 +83,8 @@ impl Source {
     }
 
     pub(super) fn conditions(&self) -> Conditions {
-        let [priority, hang_up, error] = self.conditions.each_ref().map(|flag| flag.load(Relaxed));
+        let bits = self.conditions.load(Relaxed);
+        let [priority, hang_up, error] = [1, 2, 4].map(|bit| bits & bit != 0);
         Conditions { priority, hang_up, error }
     }
 
@@ -94,9 +94,8 @@ impl Source {
         side: Side,
         Conditions { priority, hang_up, error }: Conditions,
     ) {
-        for (flag, holds) in self.conditions.iter().zip([priority, hang_up, error]) {
-            flag.store(holds, Relaxed);
-        }
+        self.conditions
+            .store(u8::from(priority) | u8::from(hang_up) << 1 | u8::from(error) << 2, Relaxed);
         self.set(side, Hint::Ready);
     }
 
@@ -150,7 +149,13 @@ impl Source {
 
     /// The key under which the poller of `home` knows the descriptor.
     pub(super) fn key_in(&self, home: LoopId) -> Option<Key> {
-        self.state.lock().registrations.iter().find(|each| each.home == home).map(|each| each.key)
+        self.state
+            .lock()
+            .registrations
+            .iter()
+            .flatten()
+            .find(|each| each.home == home)
+            .map(|each| each.key)
     }
 
     /// Registers with the poller of `core`, changes the interest, or deregisters: whichever turns
@@ -163,9 +168,10 @@ impl Source {
         new: Sides,
     ) -> io::Result<bool> {
         let mut state = self.state.lock();
+        let Some(registrations) = &mut state.registrations else { return Ok(false) };
         let is_it = |each: &Registration| each.home == core.id() && each.key == key;
-        let place = state.registrations.iter().position(is_it);
-        if state.withdrawn || place.is_none() && old != NEITHER {
+        let place = registrations.iter().position(is_it);
+        if place.is_none() && old != NEITHER {
             return Ok(false);
         }
         let poller = core.poll.poller();
@@ -173,14 +179,10 @@ impl Source {
         // no more.
         let changed = unsafe { poller.set_interest(self.raw, key.0, old, new) };
         match place {
-            Some(place) if new == NEITHER => drop(state.registrations.swap_remove(place)),
+            Some(place) if new == NEITHER => drop(registrations.swap_remove(place)),
             None if changed.is_ok() => {
-                state.registrations.reserve_exact(1);
-                state.registrations.push(Registration {
-                    home: core.id(),
-                    key,
-                    poller: poller.clone(),
-                });
+                registrations.reserve_exact(1);
+                registrations.push(Registration { home: core.id(), key, poller: poller.clone() });
             }
             _ => {}
         }
@@ -191,24 +193,23 @@ impl Source {
     pub(super) fn about(&self) -> Option<About> {
         let state = self.state.lock();
         // SAFETY: the descriptor is open until `withdraw`, which the lock holds off.
-        (!state.withdrawn).then(|| unsafe { About::descriptor(self.raw) })
+        state.registrations.is_some().then(|| unsafe { About::descriptor(self.raw) })
     }
 
     /// Leaves every poller, and has the wakers dropped. The descriptor may be registered again.
     pub(super) fn unwatch(&self) {
-        self.leave_pollers(|_| {});
+        self.leave_pollers(|all| all.as_mut().map(std::mem::take));
     }
 
     /// Leaves every poller for good, after which the descriptor may close.
     pub(super) fn withdraw(&self) {
-        self.leave_pollers(|state| state.withdrawn = true);
+        self.leave_pollers(Option::take);
     }
 
-    fn leave_pollers(&self, also: fn(&mut State)) {
+    fn leave_pollers(&self, take: fn(&mut Option<Vec<Registration>>) -> Option<Vec<Registration>>) {
         let mut state = self.state.lock();
-        also(&mut state);
         self.last_slot.store(NO_SLOT, Relaxed);
-        let ended = std::mem::take(&mut state.registrations);
+        let ended = take(&mut state.registrations).unwrap_or_default();
         for Registration { key, poller, .. } in &ended {
             // SAFETY: the descriptor is still open. Only a forked child is refused, and it has
             // nothing of its own to remove.

@@ -12,38 +12,68 @@ pub(crate) use super::wheel::TimerKey;
 use super::wheel::Wheel;
 use super::{Core, Phase};
 
-/// A timer shorter than this gets a wake-up of its own.
-const SHORT: Duration = Duration::from_millis(10);
-/// Longer ones share wake-ups this far apart: one for each would cost many times the CPU.
-const SPACING: Duration = Duration::from_millis(2);
-
 const PREFETCH: usize = 32;
 
-/// When a timer is due, and whether it was set for a short time.
+/// How long after one wake-up for timers the next may come. One for each of many timers would cost
+/// many times the CPU, so the longer a timer was set for, the more it shares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spacing {
+    None,
+    Close,
+    Wide,
+}
+
+impl Spacing {
+    #[inline]
+    pub(crate) fn of(delay: Duration) -> Self {
+        match delay.as_millis() {
+            0 => Self::None,
+            1..10 => Self::Close,
+            _ => Self::Wide,
+        }
+    }
+
+    fn gap(self) -> Duration {
+        match self {
+            Self::None => Duration::ZERO,
+            Self::Close => Duration::from_micros(250),
+            Self::Wide => Duration::from_millis(2),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Deadline {
     pub(crate) at: Moment,
-    pub(crate) is_short: bool,
+    pub(crate) spacing: Spacing,
 }
 
 impl Deadline {
     #[inline]
     pub(crate) fn after(now: Moment, delay: Duration) -> Self {
-        Self { at: now.after(delay), is_short: delay < SHORT }
+        Self { at: now.after(delay), spacing: Spacing::of(delay) }
     }
 
+    #[inline]
     pub(crate) fn at(now: Moment, at: Moment) -> Self {
-        Self { at, is_short: at < now.after(SHORT) }
+        Self { at, spacing: Spacing::of(at.since(now)) }
     }
+}
+
+/// When a sleeping loop should wake for its timers.
+#[derive(Clone, Copy)]
+pub(super) struct Alarm {
+    pub(super) at: Moment,
+    /// It is the very deadline of what may be a short timer.
+    pub(super) is_exact: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Timers {
     wheel: RefCell<Wheel<Target>>,
-    /// The latest deadline of any short timer.
-    exact_until: Cell<Moment>,
-    /// The earliest wake-up for the other timers.
-    spaced_until: Cell<Moment>,
+    /// The latest deadline that was set with each [`Spacing`].
+    latest: [Cell<Moment>; 3],
+    last_fired: Cell<Option<Moment>>,
     /// `Loop::now`, read when first asked for so that an iteration need not.
     cached_now: Cell<Option<Moment>>,
 }
@@ -51,9 +81,8 @@ pub(crate) struct Timers {
 impl Timers {
     #[inline]
     pub(crate) fn arm(&self, deadline: Deadline, target: Target) -> TimerKey {
-        if deadline.is_short {
-            self.exact_until.set(self.exact_until.get().max(deadline.at));
-        }
+        let latest = &self.latest[deadline.spacing as usize];
+        latest.set(latest.get().max(deadline.at));
         self.wheel.borrow_mut().insert(deadline.at, target)
     }
 
@@ -67,15 +96,14 @@ impl Timers {
         self.wheel.borrow_mut().next_deadline()
     }
 
-    /// When a sleeping loop should wake for its timers.
-    pub(super) fn next_wake(&self) -> Moment {
+    /// The closest spacing of any timer that may still be pending holds for all before it.
+    pub(super) fn next_alarm(&self) -> Alarm {
         let next = self.next_deadline();
-        if self.is_exact(next) { next } else { next.max(self.spaced_until.get()) }
-    }
-
-    /// Whether a short timer is due at `moment` or later.
-    pub(super) fn is_exact(&self, moment: Moment) -> bool {
-        moment <= self.exact_until.get()
+        let is_pending = |&spacing: &Spacing| next <= self.latest[spacing as usize].get();
+        let spacing =
+            [Spacing::None, Spacing::Close].into_iter().find(is_pending).unwrap_or(Spacing::Wide);
+        let at = self.last_fired.get().map_or(next, |last| next.max(last.after(spacing.gap())));
+        Alarm { at, is_exact: at == next && spacing != Spacing::Wide }
     }
 
     /// Whether the timers phase would fire anything at `now`.
@@ -140,7 +168,7 @@ impl Core {
         if !self.timers.any_due(now) {
             return;
         }
-        self.timers.spaced_until.set(now.after(SPACING));
+        self.timers.last_fired.set(Some(now));
         for fired in 0usize.. {
             if fired % PREFETCH == 0 {
                 self.prefetch_due_tasks();

@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::event_loop::clock::Moment;
 use crate::event_loop::observer::Event;
 use crate::event_loop::target::Target;
-use crate::event_loop::timers::Deadline;
+use crate::event_loop::timers::{Deadline, Spacing};
 use crate::event_loop::{Core, RunMode, Stage, current};
 use crate::task::raw::drop_quietly;
 
@@ -80,7 +80,8 @@ fn sweep_while(core: &Core, waiting: impl Fn() -> Option<Moment>) {
     loop {
         while sweep(core) {}
         let Some(until) = waiting() else { return };
-        let alarm = core.timers.arm(Deadline { at: until, is_short: false }, Target::default());
+        let alarm =
+            core.timers.arm(Deadline { at: until, spacing: Spacing::Wide }, Target::default());
         core.handles.hold();
         core.cancel_stop();
         quietly(|| core.turn_once(RunMode::Once));

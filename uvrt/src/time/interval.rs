@@ -6,6 +6,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use super::{Instant, Sleep, sleep_until};
+use crate::event_loop::timers::{Deadline, Spacing};
 
 /// A tick is missed when it is taken this much later than it was due, as in tokio.
 const TOLERANCE: Duration = Duration::from_millis(5);
@@ -82,7 +83,9 @@ impl Interval {
             }
             _ => due,
         };
-        self.reset_at(base + self.period);
+        // By its period: what is left of that would make a long timer look like a short one.
+        let at = (base + self.period).moment();
+        self.next.move_to(Deadline { at, spacing: Spacing::of(self.period) });
         Poll::Ready(due)
     }
 

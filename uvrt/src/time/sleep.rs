@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::Instant;
 use crate::Remote;
 use crate::event_loop::clock::Moment;
-use crate::event_loop::timers::{Deadline, TimerKey};
+use crate::event_loop::timers::{Deadline, Spacing, TimerKey};
 use crate::event_loop::{Core, LoopId, Shared, current};
 use crate::task::JoinHandle;
 
@@ -48,7 +48,7 @@ pub fn sleep_until(deadline: Instant) -> Sleep {
 #[must_use = "futures do nothing unless awaited"]
 pub struct Sleep {
     at: Moment,
-    is_short: bool,
+    spacing: Spacing,
     home: Option<LoopId>,
     state: State,
 }
@@ -72,8 +72,8 @@ enum Waiter {
 
 impl Sleep {
     #[inline]
-    fn new(Deadline { at, is_short }: Deadline) -> Self {
-        Self { at, is_short, home: current::ambient_id(), state: State::Unarmed }
+    fn new(Deadline { at, spacing }: Deadline) -> Self {
+        Self { at, spacing, home: current::ambient_id(), state: State::Unarmed }
     }
 
     /// When it is due.
@@ -88,15 +88,17 @@ impl Sleep {
 
     /// Sets a new deadline, also after it has completed. A task that is waiting goes on waiting.
     pub fn reset(self: Pin<&mut Self>, deadline: Instant) {
-        let this = self.get_mut();
-        let deadline = Deadline::at(Moment::now(), deadline.moment());
-        (this.at, this.is_short) = (deadline.at, deadline.is_short);
-        current::with(|core| match (&mut this.state, core) {
-            (State::Armed(key), Some(core)) if this.home == Some(core.id()) => {
+        self.get_mut().move_to(Deadline::at(Moment::now(), deadline.moment()));
+    }
+
+    pub(super) fn move_to(&mut self, deadline: Deadline) {
+        (self.at, self.spacing) = (deadline.at, deadline.spacing);
+        current::with(|core| match (&mut self.state, core) {
+            (State::Armed(key), Some(core)) if self.home == Some(core.id()) => {
                 *key = core.timers.arm(deadline, core.timers.remove(*key));
             }
             // Whoever waits polls again, and so arms it anew.
-            _ => this.disarm(Waiter::Wake),
+            _ => self.disarm(Waiter::Wake),
         });
     }
 
@@ -133,7 +135,7 @@ impl Sleep {
             State::Unarmed => {}
             _ => self.disarm(Waiter::Forget),
         }
-        let deadline = Deadline { at: self.at, is_short: self.is_short };
+        let deadline = Deadline { at: self.at, spacing: self.spacing };
         self.state = State::Armed(core.timers.arm(deadline, core.target_for(waker)));
         self.home = Some(core.id());
         Poll::Pending
@@ -151,8 +153,8 @@ impl Sleep {
             self.disarm(Waiter::Forget);
             let shared = self.home.and_then(Shared::find).or_else(current::ambient).expect(NO_LOOP);
             self.home = Some(shared.id);
-            let task = Remote { shared }
-                .spawn(Self::new(Deadline { at: self.at, is_short: self.is_short }));
+            let task =
+                Remote { shared }.spawn(Self::new(Deadline { at: self.at, spacing: self.spacing }));
             task.set_ref(false);
             self.state = State::Delegated(Box::new((task, cx.waker().clone())));
         }

@@ -81,8 +81,10 @@ fn timers() -> Vec<Row> {
         row("timer-fire-callback", FIRING, "the same with Timer handles")
             .on(beside_libuv!(fire_timers)).by(Metric::Cpu),
         row("interval", REPEATING, "a tick of one of SIZE intervals of 10-30 ms")
-            .on(both!(sets::intervals)).halves().by(Metric::Cpu),
-        row("interval-callback", REPEATING, "the same with Timer handles")
+            .on(both!(sets::intervals::<1>)).halves().by(Metric::Cpu),
+        row("interval-short", &[1, 100, 1000], "the same with periods of 1-3 ms")
+            .on(both!(sets::intervals::<10>)).halves().by(Metric::Cpu),
+        row("interval-callback", REPEATING, "a tick of one of SIZE Timer handles that repeat every 10-30 ms")
             .on(beside_libuv!(repeat_timers)).by(Metric::Cpu),
         row("timer-lateness", &[1], "how late a sleep of 0.3-3 ms ends")
             .on(both!(timers::lateness)).on(others!(timers::lateness))

@@ -77,12 +77,12 @@ pub async fn timeouts(trial: Trial) -> Result<Sample> {
     tasks::side_by_side(trial, step).await
 }
 
-pub async fn intervals(trial: Trial) -> Result<Sample> {
+pub async fn intervals<const SPEED_UP: u32>(trial: Trial) -> Result<Sample> {
     let ticks = Arc::new(AtomicUsize::new(0));
     for index in 0..trial.size {
         let ticks = ticks.clone();
         rt::spawn(async move {
-            let mut interval = time::interval(delays::period(index));
+            let mut interval = time::interval(delays::period(index) / SPEED_UP);
             loop {
                 interval.tick().await;
                 ticks.fetch_add(1, Relaxed);

@@ -1,4 +1,4 @@
-//! Times uvrt beside other runtimes. `rows.rs` lists what is timed; the README gives the method.
+//! Times uvrt beside other runtimes. `rows` lists what is timed; the README gives the method.
 
 mod chart;
 mod clean_build;

@@ -1,4 +1,4 @@
-//! The vocabulary of the table in `rows.rs`.
+//! The vocabulary of the table in `rows`.
 
 use std::fmt;
 

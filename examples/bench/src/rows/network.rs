@@ -11,7 +11,7 @@ fn echo() -> Vec<Row> {
     let everywhere = |row: Row| row.on(both!(tcp::echo)).on(others!(echo)).with(Libuv, foreign::libuv_echo);
     vec![
         everywhere(row("round-trip", &[1], "echo 64 bytes on one connection"))
-            .under(load::CLOSED_LOOP).target(Tokio, 2.0),
+            .with(Bare, bare::echo_without_sleeping).under(load::CLOSED_LOOP).target(Tokio, 2.0),
         everywhere(row("echo", &[64, 1000, 10_000], "echo 64 bytes on SIZE busy connections"))
             .with(Bare, bare::echo).under(load::SATURATING)
             .target(Tokio, 1.0).target(Compio, 1.0).target(Monoio, 1.0).target(Libuv, 1.0)

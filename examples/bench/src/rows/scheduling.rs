@@ -96,7 +96,7 @@ fn timers() -> Vec<Row> {
 fn pool() -> Vec<Row> {
     vec![
         row("blocking", &[1], "an empty spawn_blocking, one at a time")
-            .on(both!(pool::bursts))
+            .on(both!(pool::bursts)).with(Bare, bare::hand_off)
             .target(Tokio, 25.0).stretch(5),
         row("blocking-burst", &[100, 1000, 10_000], "an empty spawn_blocking, in bursts of SIZE")
             .on(both!(pool::bursts)).halves()

@@ -1,10 +1,15 @@
-//! No runtime at all: blocking calls for files, and a hand-written epoll loop for sockets.
+//! No runtime at all: blocking calls for files, a spinning thread for the pool, and a hand-written
+//! epoll loop for sockets.
 
 use std::net::TcpListener;
 use std::os::fd::OwnedFd;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::{hint, thread};
 
 use anyhow::{Result, ensure};
 use rustix::buffer::spare_capacity;
+use rustix::event::Timespec;
 use rustix::event::epoll::{self, CreateFlags, Event, EventData, EventFlags};
 use rustix::net::{RecvFlags, SendFlags, recv, send};
 
@@ -81,6 +86,41 @@ where
     futures_lite::future::block_on(workload(trial))
 }
 
+/// A number goes to a thread that never sleeps, and comes back: the least that a pool job can cost.
+pub fn hand_off(trial: Trial) -> Result<Sample> {
+    #[derive(Default)]
+    #[repr(align(128))]
+    struct Line(AtomicUsize);
+    let (Line(there), Line(back), done) =
+        &(Line::default(), Line::default(), AtomicBool::new(false));
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let mut last = 0;
+            while !done.load(Acquire) {
+                match there.load(Acquire) {
+                    number if number == last => hint::spin_loop(),
+                    number => {
+                        back.store(number, Release);
+                        last = number;
+                    }
+                }
+            }
+        });
+        let (mut meter, mut number) = (Meter::start(), 0);
+        while meter.runs_for(trial.length) {
+            number += 1;
+            there.store(number, Release);
+            while back.load(Acquire) != number {
+                hint::spin_loop();
+            }
+            meter.count(1);
+        }
+        let sample = meter.finish();
+        done.store(true, Release);
+        sample
+    })
+}
+
 /// Sockets that send back whatever they get. Each gets only one small message at a time, so an edge
 /// needs one read and the write never waits.
 struct Mirrors {
@@ -106,10 +146,10 @@ impl Mirrors {
 
     /// Serves one batch of events, and returns how many messages it sent back.
     #[inline(always)]
-    fn reflect(&mut self) -> Result<usize> {
+    fn reflect(&mut self, timeout: Option<&Timespec>) -> Result<usize> {
         let (mut buffer, mut messages) = ([0; REQUEST], 0);
         self.events.clear();
-        epoll::wait(&self.epoll, spare_capacity(&mut self.events), None)?;
+        epoll::wait(&self.epoll, spare_capacity(&mut self.events), timeout)?;
         for event in &self.events {
             let Some(socket) = self.sockets.get(event.data.u64() as usize) else { continue };
             if let Ok((REQUEST, _)) = recv(socket, &mut buffer, RecvFlags::empty()) {
@@ -121,10 +161,18 @@ impl Mirrors {
 }
 
 pub fn echo(trial: Trial) -> Result<Sample> {
+    serve(trial, None)
+}
+
+pub fn echo_without_sleeping(trial: Trial) -> Result<Sample> {
+    serve(trial, Some(&Timespec::default()))
+}
+
+fn serve(trial: Trial, timeout: Option<&Timespec>) -> Result<Sample> {
     let (listener, mut mirrors): (TcpListener, _) = (load::start(trial)?, Mirrors::new()?);
     epoll::add(&mirrors.epoll, &listener, EventData::new_u64(u64::MAX), EventFlags::IN)?;
     loop {
-        mirrors.reflect()?;
+        mirrors.reflect(timeout)?;
         while mirrors.sockets.len() < trial.size
             && let Ok((stream, _)) = listener.accept()
         {
@@ -143,7 +191,7 @@ pub fn pairs(trial: Trial) -> Result<Sample> {
     }
     let (mut meter, mut messages) = (Meter::start(), 0);
     while meter.runs_for(trial.length) {
-        messages = messages % 2 + mirrors.reflect()?;
+        messages = messages % 2 + mirrors.reflect(None)?;
         meter.count(messages / 2);
     }
     meter.finish()

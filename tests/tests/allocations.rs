@@ -99,3 +99,14 @@ async fn a_spawn_allocates_once() {
     assert_eq!(allocations(async || uvrt::spawn(task::yield_now()).await.unwrap()).await, STEPS);
     assert_eq!(allocations(async || uvrt::spawn(async {}).await.unwrap()).await, STEPS);
 }
+
+#[uvrt::test]
+async fn a_pool_job_allocates_once() {
+    let job = async || task::spawn_blocking(|| ()).await.unwrap();
+    // The pool is the process's, and may start its other threads at any time.
+    let mut fewest = usize::MAX;
+    for _ in 0..5 {
+        fewest = fewest.min(allocations(job).await);
+    }
+    assert_eq!(fewest, STEPS);
+}

@@ -10,8 +10,9 @@ use uvrt::net::{TcpListener, TcpSocket, TcpStream};
 use uvrt::prelude::*;
 use uvrt::task::{self, JoinSet};
 use uvrt::{Loop, Remote, time};
+use uvrt_tests::support::thread_cpu_time;
 
-use crate::{HOUR, ms, run, socket_pair, with_loop};
+use crate::{HOUR, Iterations, ms, run, socket_pair, with_loop};
 
 /// Checked by the compiler alone.
 const _: fn(&mut TcpStream, &TcpListener, &mut JoinSet<Cell<u8>>) = |stream, listener, set| {
@@ -61,6 +62,22 @@ fn waits_move_to_another_loop_whether_the_first_is_parked_or_gone() {
             });
         });
     }
+}
+
+#[test]
+fn a_socket_that_has_moved_stops_waking_its_old_loop() {
+    with_loop(|old, _| {
+        let (new, (mut socket, mut peer)) = (Loop::new().unwrap(), socket_pair());
+        old.block_on(poll_once(socket.read(&mut [0])));
+        new.block_on(poll_once(socket.read(&mut [0])));
+        peer.write_all(b"x").unwrap();
+        let cpu = thread_cpu_time();
+        let iterations = Iterations::of(old);
+        old.block_on(time::sleep(ms(200)));
+        assert!(iterations.get() <= 2, "{} iterations", iterations.get());
+        assert!(thread_cpu_time() - cpu < ms(50));
+        assert_eq!(new.block_on(socket.read(&mut [0])).unwrap(), 1);
+    });
 }
 
 #[test]

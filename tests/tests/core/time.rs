@@ -170,3 +170,31 @@ fn advance_fires_what_is_due_and_resume_goes_on_from_there() {
         assert!(real.elapsed() >= ms(2) && start.elapsed() >= HOUR + ms(2));
     });
 }
+
+/// A slow machine only makes fewer iterations, so the bound holds on any.
+#[test]
+fn dense_timers_share_wake_ups() {
+    for (period, gap) in [(ms(4), Duration::from_micros(250)), (ms(20), ms(2))] {
+        for by_interval in [false, true] {
+            run(async move |_| {
+                let ticker = |index| async move {
+                    let first = Instant::now() + ms(150) + period * index / 100;
+                    let mut ticks = time::interval_at(first, period);
+                    ticks.tick().await;
+                    for _ in 0..4 {
+                        match by_interval {
+                            true => _ = ticks.tick().await,
+                            false => sleep(period + period * index / 400).await,
+                        }
+                    }
+                };
+                let tickers: JoinSet<_> = (0..100).map(ticker).collect();
+                sleep(ms(150)).await;
+                let (start, iterations) = (Instant::now(), Iterations::of(&Loop::current()));
+                tickers.join_all().await;
+                let most = start.elapsed().div_duration_f64(gap) as usize + 2;
+                assert!(iterations.get() <= most, "{} of {most} at {period:?}", iterations.get());
+            });
+        }
+    }
+}

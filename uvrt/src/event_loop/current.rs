@@ -7,14 +7,16 @@ use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use super::observer::Event;
-use super::shared::Message;
+use super::shared::{Message, in_context};
 use super::{Core, LoopId, Shared};
 
-// The first two have no destructor, so they can be read while the thread ends.
+// The first three have no destructor, so they can be read while the thread ends.
 thread_local! {
     static RUNNING: Cell<*const Core> = const { Cell::new(ptr::null()) };
     /// On a pool thread, the loop that submitted the job.
     static SUBMITTER: Cell<Option<LoopId>> = const { Cell::new(None) };
+    /// Its shared half, unless it had gone when the job began.
+    static SUBMITTER_SHARED: Cell<*const Arc<Shared>> = const { Cell::new(ptr::null()) };
     /// Every loop that belongs to this thread, running or not.
     static OWNED: RefCell<Vec<Weak<Core>>> = const { RefCell::new(Vec::new()) };
 }
@@ -63,14 +65,33 @@ pub(crate) fn ambient_id() -> Option<LoopId> {
     with(|core| core.map(Core::id)).or_else(|| SUBMITTER.get())
 }
 
-pub(crate) fn ambient() -> Option<Arc<Shared>> {
-    with(|core| core.map(|core| core.shared.clone())).or_else(|| Shared::find(SUBMITTER.get()?))
+/// Gives `f` the shared half of that loop.
+#[inline]
+pub(crate) fn with_ambient<R>(f: impl FnOnce(Option<&Arc<Shared>>) -> R) -> R {
+    with(|core| match core {
+        Some(core) => f(Some(&core.shared)),
+        // SAFETY: only `working_for` sets the pointer, for a call that borrows what it points to
+        // and that encloses this one.
+        None => f(unsafe { SUBMITTER_SHARED.get().as_ref() }),
+    })
 }
 
-/// Makes `id` the loop that `f` falls back on if none is running.
-pub(crate) fn working_for<R>(id: Option<LoopId>, f: impl FnOnce() -> R) -> R {
-    let outer = SUBMITTER.replace(id);
-    let _leave = Defer(|| SUBMITTER.set(outer));
+pub(crate) fn ambient() -> Option<Arc<Shared>> {
+    with_ambient(|shared| shared.cloned())
+}
+
+/// Makes `id` the loop that `f` falls back on if none is running. It has no `shared` if it is gone.
+pub(crate) fn working_for<R>(
+    id: Option<LoopId>,
+    shared: Option<&Arc<Shared>>,
+    f: impl FnOnce() -> R,
+) -> R {
+    let shared = shared.map_or(ptr::null(), ptr::from_ref);
+    let outer = (SUBMITTER.replace(id), SUBMITTER_SHARED.replace(shared));
+    let _leave = Defer(|| {
+        SUBMITTER.set(outer.0);
+        SUBMITTER_SHARED.set(outer.1);
+    });
     f()
 }
 
@@ -134,7 +155,7 @@ impl Core {
     pub(crate) fn enter<R>(&self, f: impl FnOnce() -> R) -> R {
         let outer = RUNNING.replace(self);
         self.running.set(true);
-        self.shared.bell.wake_up();
+        self.shared.inbox.bell.wake_up();
         self.observe(Event::Enter);
         let _leave = Defer(|| {
             self.observe(Event::Leave);
@@ -144,7 +165,7 @@ impl Core {
             self.cancel_stop();
             self.doze_for_host();
         });
-        self.shared.in_context(|| {
+        in_context(self.shared.context(), || {
             let result = f();
             self.send_queued();
             result

@@ -10,7 +10,8 @@ impl Core {
     /// How long a host may sleep before it must run the loop again. `None` is for ever.
     pub(crate) fn sleep_limit(&self) -> Option<Duration> {
         let clock = &self.shared.clock;
-        if self.must_stay_awake() || self.run_queue.has_ready() || self.shared.bell.has_rung() {
+        if self.must_stay_awake() || self.run_queue.has_ready() || self.shared.inbox.bell.has_rung()
+        {
             return Some(Duration::ZERO);
         }
         let wake_at = self.timers.next_alarm().at;
@@ -27,7 +28,7 @@ impl Core {
     }
 
     pub(super) fn doze_for_host(&self) {
-        if self.embedded.get() && !self.shared.bell.fall_asleep() {
+        if self.embedded.get() && !self.shared.inbox.bell.fall_asleep() {
             self.shared.notify();
         }
     }

@@ -5,6 +5,7 @@
 
 use std::collections::VecDeque;
 
+use crate::sys::batch::Batch;
 use crate::sys::sync::Mutex;
 use crate::sys::sync::atomic::AtomicU8;
 use crate::sys::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
@@ -63,32 +64,36 @@ impl Bell {
     }
 }
 
-pub(super) struct Inbox<M>(Mutex<Option<VecDeque<M>>>);
+/// In this order, the bell, the lock and one message share a cache line.
+#[repr(C)]
+pub(super) struct Inbox<M> {
+    pub(super) bell: Bell,
+    messages: Mutex<Option<Batch<M>>>,
+}
 
 impl<M> Inbox<M> {
     pub(super) fn new() -> Self {
-        Self(Mutex::new(Some(VecDeque::new())))
+        Self { bell: Bell::default(), messages: Mutex::new(Some(Batch::new())) }
     }
 
     /// Returns whether it is the first message of a batch, for which the bell must be rung.
     /// A closed inbox gives the message back.
     pub(super) fn push(&self, message: M) -> Result<bool, M> {
-        let mut guard = self.0.lock();
-        let Some(queue) = guard.as_mut() else { return Err(message) };
-        queue.push_back(message);
-        Ok(queue.len() == 1)
-    }
-
-    pub(super) fn move_into(&self, batch: &mut VecDeque<M>) {
-        match self.0.lock().as_mut() {
-            // Swapping keeps both allocations in use.
-            Some(queue) if batch.is_empty() => std::mem::swap(queue, batch),
-            Some(queue) => batch.append(queue),
-            None => {}
+        match self.messages.lock().as_mut() {
+            Some(messages) => Ok(messages.push(message)),
+            None => Err(message),
         }
     }
 
-    pub(super) fn close(&self) -> VecDeque<M> {
-        self.0.lock().take().unwrap_or_default()
+    pub(super) fn move_into(&self, queue: &mut VecDeque<M>) {
+        if let Some(messages) = self.messages.lock().as_mut() {
+            messages.move_into(queue);
+        }
+    }
+
+    pub(super) fn close_into(&self, queue: &mut VecDeque<M>) {
+        if let Some(mut messages) = self.messages.lock().take() {
+            messages.move_into(queue);
+        }
     }
 }

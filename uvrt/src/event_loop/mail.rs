@@ -5,8 +5,11 @@ use std::collections::VecDeque;
 
 use super::inbox::Reason;
 use super::shared::Message;
-use super::task_info::Runnable;
+use super::task_info::{Runnable, prefetch_task};
 use super::{Core, LoopId};
+
+/// A task that comes by mail is in another core's cache, so it is asked for this far ahead.
+const PREFETCH_AHEAD: usize = 3;
 
 #[derive(Default)]
 pub(super) struct Mail {
@@ -30,8 +33,9 @@ impl Core {
     /// Delivers all that does not come through a descriptor, and says whether there was any.
     #[inline]
     pub(super) fn deliver_wakes(&self) -> bool {
-        let any =
-            self.shared.bell.has_rung() || self.mail.has_leftovers() || self.handles.any_woken();
+        let any = self.shared.inbox.bell.has_rung()
+            || self.mail.has_leftovers()
+            || self.handles.any_woken();
         if any {
             self.answer_bell();
         }
@@ -42,7 +46,7 @@ impl Core {
     #[inline(never)]
     fn answer_bell(&self) {
         self.timers.forget_now();
-        let reasons = self.shared.bell.answer();
+        let reasons = self.shared.inbox.bell.answer();
         if reasons.has(Reason::Async) {
             self.mail.asyncs_due.set(true);
         }
@@ -66,6 +70,11 @@ impl Core {
     pub(crate) fn deliver_mail(&self) {
         loop {
             let Some(message) = self.mail.batch.borrow_mut().pop_front() else { return };
+            for message in [Some(&message), self.mail.batch.borrow().get(PREFETCH_AHEAD)] {
+                if let Some(Message::Woken(task) | Message::Spawned(task)) = message {
+                    prefetch_task(task);
+                }
+            }
             self.run_woken_by(|| {
                 match message {
                     Message::Woken(task) => self.run_queue.push(task),
@@ -79,7 +88,7 @@ impl Core {
 
     /// Refuses further messages. Those already accepted are left for `deliver_mail`.
     pub(crate) fn close_inbox(&self) {
-        self.mail.batch.borrow_mut().append(&mut self.shared.inbox.close());
+        self.shared.inbox.close_into(&mut self.mail.batch.borrow_mut());
     }
 
     /// Takes the tasks out of the undelivered mail.

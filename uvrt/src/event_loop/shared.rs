@@ -10,8 +10,8 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::Core;
 use super::clock::Clock;
+use super::inbox::Inbox;
 pub(crate) use super::inbox::Reason;
-use super::inbox::{Bell, Inbox};
 use super::task_info::Runnable;
 use crate::sys::fork::{PerProcess, Process};
 use crate::sys::padded::Padded;
@@ -55,7 +55,14 @@ impl LoopId {
 }
 
 /// Calls its argument inside another library's thread-local context.
-type Context = Box<dyn Fn(&mut dyn FnMut()) + Send + Sync>;
+pub(crate) type Context = fn(&mut dyn FnMut());
+
+pub(crate) fn in_context<R>(context: Option<Context>, f: impl FnOnce() -> R) -> R {
+    let Some(context) = context else { return f() };
+    let (mut f, mut result) = (Some(f), None);
+    context(&mut || result = f.take().map(|f| f()));
+    result.expect("a context calls its argument once")
+}
 
 pub(crate) struct Shared {
     pub(crate) id: LoopId,
@@ -63,12 +70,11 @@ pub(crate) struct Shared {
     pub(crate) clock: Clock,
     /// Whether the loop, and a pool worker that has served it, may spin before sleeping.
     pub(crate) spins: AtomicBool,
-    pub(crate) jobs: Padded<JobCounts>,
+    pub(crate) jobs: JobCounts,
     /// Surrounds every run of the loop, and every one of its pool jobs.
     pub(crate) context: OnceLock<Context>,
     /// Where the observer keeps what other threads read.
     pub(crate) measurements: OnceLock<Arc<dyn Any + Send + Sync>>,
-    pub(super) bell: Padded<Bell>,
     pub(super) inbox: Padded<Inbox<Message>>,
     /// Tasks that other threads have spawned and the loop has not seen yet.
     pub(super) arrivals: AtomicUsize,
@@ -80,10 +86,17 @@ pub(crate) struct Shared {
 #[derive(Default)]
 pub(crate) struct JobCounts {
     /// Those that teardown waits for.
-    pub(crate) awaited: AtomicUsize,
-    pub(crate) others: AtomicUsize,
-    /// Whether the loop must be woken when either count reaches zero.
-    pub(crate) watched: AtomicBool,
+    pub(crate) awaited: JobTally,
+    pub(crate) others: JobTally,
+    /// Whether the loop must be woken when either kind runs out.
+    watched: AtomicBool,
+}
+
+/// Two counts that only grow, so that the loop and a worker each keep their own in cache.
+#[derive(Default)]
+pub(crate) struct JobTally {
+    submitted: Padded<AtomicUsize>,
+    ended: Padded<AtomicUsize>,
 }
 
 impl Shared {
@@ -107,10 +120,9 @@ impl Shared {
             process: Process::current(),
             clock: Clock::default(),
             spins: AtomicBool::new(true),
-            jobs: Padded::default(),
+            jobs: JobCounts::default(),
             context: OnceLock::new(),
             measurements: OnceLock::new(),
-            bell: Padded::default(),
             inbox: Padded(Inbox::new()),
             arrivals: AtomicUsize::new(0),
             poller: Arc::downgrade(poller),
@@ -135,11 +147,9 @@ impl Shared {
         all
     }
 
-    pub(crate) fn in_context<R>(&self, f: impl FnOnce() -> R) -> R {
-        let Some(context) = self.context.get() else { return f() };
-        let (mut f, mut result) = (Some(f), None);
-        context(&mut || result = f.take().map(|f| f()));
-        result.expect("a context calls its argument once")
+    #[inline]
+    pub(crate) fn context(&self) -> Option<Context> {
+        self.context.get().copied()
     }
 
     /// Queues `message` for the poll phase. A loop that is gone, or a parent's, gives it back.
@@ -155,7 +165,7 @@ impl Shared {
 
     /// Takes no lock, and makes a system call only if the loop is asleep.
     pub(crate) fn ring(&self, reason: Reason) {
-        if self.bell.ring(reason) {
+        if self.inbox.bell.ring(reason) {
             self.notify();
         }
     }
@@ -171,11 +181,19 @@ impl Shared {
         self.arrivals.load(Relaxed) > 0
     }
 
-    /// Takes a job off `count`, which is one of [`Self::jobs`].
-    pub(crate) fn end_job(&self, count: &AtomicUsize) {
-        if count.fetch_sub(1, AcqRel) == 1 && self.jobs.watched.load(Relaxed) {
+    /// Takes a job off `tally`, which is one of [`Self::jobs`].
+    pub(crate) fn end_job(&self, tally: &JobTally) {
+        let ended = tally.ended.fetch_add(1, AcqRel).wrapping_add(1);
+        if self.jobs.watched.load(Relaxed) && ended == tally.submitted.load(Relaxed) {
             self.ring(Reason::Review);
         }
+    }
+}
+
+impl JobTally {
+    #[inline]
+    pub(crate) fn add(&self) {
+        self.submitted.fetch_add(1, Relaxed);
     }
 }
 
@@ -183,7 +201,11 @@ impl JobCounts {
     /// Counts the awaited jobs and the others, and asks to be woken when either kind runs out.
     pub(crate) fn watch(&self) -> (usize, usize) {
         self.watched.store(true, Relaxed);
-        // Adding zero makes this a write, so a job that ends after it sees the flag.
-        (self.awaited.fetch_add(0, AcqRel), self.others.fetch_add(0, AcqRel))
+        let tallies = [&self.awaited, &self.others];
+        // Adding zero makes this a write, so a job that ends after it sees the flag. The ends are
+        // read first, since a job may submit another before it ends.
+        let ended = tallies.map(|tally| tally.ended.fetch_add(0, AcqRel));
+        let left = |kind: usize| tallies[kind].submitted.load(Relaxed).wrapping_sub(ended[kind]);
+        (left(0), left(1))
     }
 }

@@ -92,7 +92,7 @@ impl Core {
             return self.sleep(Timeout::Never);
         }
         // A job posts its result before it leaves the count.
-        if !self.shared.bell.has_rung() {
+        if !self.shared.inbox.bell.has_rung() {
             clock.pause_at(next);
             return self.timers.any_due(next);
         }
@@ -101,7 +101,7 @@ impl Core {
 
     /// Spins or sleeps once, and says whether anything was delivered.
     fn sleep(&self, timeout: Timeout) -> bool {
-        let bell = &self.shared.bell;
+        let bell = &self.shared.inbox.bell;
         let mut fetched = false;
         self.observe(Event::Sleep);
         let found = self.spin(timeout, || self.finds_work(&mut fetched));
@@ -118,7 +118,7 @@ impl Core {
     #[inline(always)]
     fn finds_work(&self, fetched: &mut bool) -> bool {
         *fetched = self.has_descriptors() && self.wait(Timeout::Zero);
-        *fetched || self.shared.bell.has_rung()
+        *fetched || self.shared.inbox.bell.has_rung()
     }
 
     fn wake_and_deliver(&self, fetched: bool) -> bool {

@@ -174,6 +174,13 @@ impl TaskInfo {
     }
 }
 
+/// Starts to load a task that another thread has touched last: its header, which ends with the
+/// metadata, and the beginning of its future.
+#[inline]
+pub(crate) fn prefetch_task(task: &Runnable) {
+    prefetch(std::ptr::from_ref(task.metadata()).wrapping_byte_sub(32), 3);
+}
+
 /// A counted reference to a task, for any thread.
 #[derive(Clone, Debug)]
 pub(crate) struct TaskRef {

@@ -26,13 +26,17 @@ pub(crate) fn schedule(task: Runnable) {
 
 #[cold]
 fn send_home(task: Runnable) {
-    let task = match task.metadata().home.and_then(Shared::find) {
-        Some(home) => match home.post(Message::Woken(task)) {
-            Err(Message::Woken(task)) => task,
-            _ => return,
+    let home = task.metadata().home;
+    let message = Message::Woken(task);
+    // On the pool, it is nearly always the submitter's.
+    let posted = current::with_ambient(|ambient| match ambient {
+        Some(ambient) if Some(ambient.id) == home => ambient.post(message),
+        _ => match home.and_then(Shared::find) {
+            Some(home) => home.post(message),
+            None => Err(message),
         },
-        None => task,
-    };
+    });
+    let Err(Message::Woken(task)) = posted else { return };
     match task.metadata() {
         info if info.kind == Kind::Job => _ = task.run(),
         info if info.is_forgotten() => drop(task),

@@ -193,3 +193,36 @@ impl Core {
             .for_each(|slot| self.tasks.with_parked(slot, TaskRef::prefetch));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Microseconds to the alarm, and whether it is exact, just after a firing. Each timer was set
+    /// for the first time, and has the second left.
+    fn alarm(pending: &[(u64, u64)]) -> (u128, bool) {
+        let (timers, now) = (Timers::default(), Moment(0));
+        timers.last_fired.set(Some(now));
+        for &(set_for, left) in pending {
+            let spacing = Spacing::of(Duration::from_micros(set_for));
+            let at = now.after(Duration::from_micros(left));
+            timers.arm(Deadline { at, spacing }, Target::default());
+        }
+        let Alarm { at, is_exact } = timers.next_alarm();
+        (at.since(now).as_micros(), is_exact)
+    }
+
+    #[test]
+    fn a_timer_waits_only_for_the_gap_of_its_own_length() {
+        assert_eq!(alarm(&[(999, 10)]), (10, true));
+        assert_eq!(alarm(&[(1000, 10)]), (250, false));
+        assert_eq!(alarm(&[(9999, 300)]), (300, true));
+        assert_eq!(alarm(&[(10_000, 300)]), (2000, false));
+    }
+
+    #[test]
+    fn a_long_timer_does_not_hold_back_a_short_one() {
+        assert_eq!(alarm(&[(10_000, 10), (500, 100)]), (10, true));
+        assert_eq!(alarm(&[(10_000, 10), (5000, 400)]), (250, false));
+    }
+}

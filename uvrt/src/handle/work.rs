@@ -49,7 +49,7 @@ pub fn queue_work<T: Send + 'static>(
         Some(task) => {
             // It cannot be ready yet. This puts the waker in place.
             let _ = request.poll();
-            pool::submit(task, Class::Awaited, Some(core.shared.clone()));
+            pool::submit(task, Class::Awaited, Some(&core.shared));
         }
         None => request.waker.wake_by_ref(),
     }

@@ -1,5 +1,6 @@
 //! The one thread pool of the process, for files, lookups and users' blocking jobs.
 
+mod door;
 #[cfg(all(test, loom))]
 mod models;
 mod queue;
@@ -7,14 +8,13 @@ mod size;
 mod workers;
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::event_loop::running;
-use crate::event_loop::task_info::{Id, Runnable, TaskInfo};
+use crate::event_loop::shared::{Context, JobTally, in_context};
+use crate::event_loop::task_info::{Id, Runnable, TaskInfo, prefetch_task};
 use crate::event_loop::{Core, LoopId, Origin, Shared, current};
 use crate::sys::fork::PerProcess;
-use crate::sys::sync::atomic::AtomicUsize;
 use crate::sys::threads;
 use queue::{Lane, Ticket};
 use workers::{Afterwards, Pool, Work};
@@ -35,7 +35,9 @@ pub(crate) enum Class {
 struct Job {
     task: Runnable,
     class: Class,
-    submitter: Option<Arc<Shared>>,
+    /// No `Arc`, whose count would pass between the cores twice for each job.
+    submitter: Option<LoopId>,
+    context: Option<Context>,
     submitted_by: Option<Id>,
     afterwards: Afterwards,
 }
@@ -51,7 +53,7 @@ pub(crate) struct JobNote {
 }
 
 impl Class {
-    fn count_of(self, submitter: &Shared) -> &AtomicUsize {
+    fn tally(self, submitter: &Shared) -> &JobTally {
         if self == Class::Awaited { &submitter.jobs.awaited } else { &submitter.jobs.others }
     }
 }
@@ -60,9 +62,10 @@ impl Job {
     /// Gives the task to `conclude`, and only then stops counting it: by that time its result is
     /// on its way.
     fn end(self, conclude: impl FnOnce(Runnable)) {
-        let Some(submitter) = &self.submitter else { return conclude(self.task) };
-        current::working_for(Some(submitter.id), || submitter.in_context(|| conclude(self.task)));
-        submitter.end_job(self.class.count_of(submitter));
+        let submitter = self.submitter.and_then(Shared::find);
+        let conclude = || in_context(self.context, || conclude(self.task));
+        current::working_for(self.submitter, submitter.as_ref(), conclude);
+        submitter.inspect(|submitter| submitter.end_job(self.class.tally(submitter)));
     }
 }
 
@@ -70,19 +73,18 @@ impl Work for Job {
     type Note = JobNote;
 
     fn note(&self) -> JobNote {
-        let (&TaskInfo { id, origin, .. }, class, submitted_by) =
-            (self.task.metadata(), self.class, self.submitted_by);
-        JobNote {
-            id,
-            origin,
-            class,
-            submitted_by,
-            submitter: self.submitter.as_ref().map(|shared| shared.id),
-        }
+        let &TaskInfo { id, origin, .. } = self.task.metadata();
+        let &Self { class, submitted_by, submitter, .. } = self;
+        JobNote { id, origin, class, submitted_by, submitter }
     }
 
     fn afterwards(&self) -> Afterwards {
         self.afterwards
+    }
+
+    fn keep_ticket(&self, ticket: Ticket) {
+        prefetch_task(&self.task);
+        self.task.metadata().slot.store(ticket.0, Relaxed);
     }
 
     fn run(self) {
@@ -101,20 +103,22 @@ pub(crate) fn start() -> io::Result<()> {
     POOL.get().start().map_err(threads::refused("pool"))
 }
 
-pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<Arc<Shared>>) {
-    if let Some(submitter) = &submitter {
-        class.count_of(submitter).fetch_add(1, Relaxed);
-    }
-    let lane = if class == Class::Lookup { Lane::Slow } else { Lane::Fast };
-    let note = |job: &Job, ticket: Ticket| job.task.metadata().slot.store(ticket.0, Relaxed);
-    let submitted_by = running::with(|task| task.map(|task| task.id));
-    let afterwards = match submitter.as_ref().is_some_and(|submitter| submitter.spins.load(Relaxed))
-    {
+pub(crate) fn submit(task: Runnable, class: Class, submitter: Option<&Shared>) {
+    submitter.inspect(|submitter| class.tally(submitter).add());
+    let afterwards = match submitter.is_some_and(|submitter| submitter.spins.load(Relaxed)) {
         false => Afterwards::Sleep,
         true if current::with(|core| core.is_some_and(Core::is_in_step)) => Afterwards::Spin,
         true => Afterwards::SpinIfDue,
     };
-    if POOL.get().submit(Job { task, class, submitter, submitted_by, afterwards }, lane, note) {
+    let job = Job {
+        task,
+        class,
+        submitter: submitter.map(|submitter| submitter.id),
+        context: submitter.and_then(Shared::context),
+        submitted_by: running::with(|task| task.map(|task| task.id)),
+        afterwards,
+    };
+    if POOL.get().submit(job, if class == Class::Lookup { Lane::Slow } else { Lane::Fast }) {
         current::with(|core| core.map(Core::join_in_spin));
     }
 }
@@ -134,7 +138,7 @@ pub(crate) fn load() -> (usize, usize, usize) {
 /// Cancels a job if it is still queued, and says whether it was.
 pub(crate) fn cancel(task: &TaskInfo) -> bool {
     let is_it = |job: &Job| job.task.metadata().id == task.id;
-    let Some(job) = POOL.get().withdraw(Ticket(task.slot.load(Relaxed)), is_it) else {
+    let Some(job) = POOL.get().withdraw(|| Ticket(task.slot.load(Relaxed)), is_it) else {
         return false;
     };
     task.abort();

@@ -1,6 +1,6 @@
 //! loom models of the hand-off and of parking. A job that nobody takes shows as a deadlock.
 
-use super::queue::Lane;
+use super::queue::{Lane, Ticket};
 use super::size::Size;
 use super::workers::{Afterwards, Pool, Work};
 use crate::models::check;
@@ -19,6 +19,8 @@ impl Work for Step {
     fn afterwards(&self) -> Afterwards {
         if self.spins { Afterwards::SpinIfDue } else { Afterwards::Sleep }
     }
+
+    fn keep_ticket(&self, _: Ticket) {}
 
     fn run(self) {
         (self.run)();
@@ -48,7 +50,7 @@ impl Rig {
             result.unpark();
         });
         self.pool.start().unwrap();
-        self.pool.submit(Step { run, spins: self.spins }, self.lane, |_, _| {});
+        self.pool.submit(Step { run, spins: self.spins }, self.lane);
         done
     }
 
@@ -125,5 +127,27 @@ fn a_worker_that_turns_out_not_to_be_ending_calls_another() {
         });
         rig.submit(move || key.unpark());
         first.wait();
+    });
+}
+
+#[test]
+fn jobs_that_join_a_batch_behind_a_blocked_one_are_reached() {
+    check(2, || {
+        let (rig, gate) = (Rig::new(2, 2), Thread::default());
+        let key = gate.clone();
+        let first = rig.submit(move || gate.wait());
+        rig.submit(|| ());
+        rig.submit(move || key.unpark());
+        first.wait();
+    });
+}
+
+#[test]
+fn a_job_that_a_bystander_has_collected_is_still_taken() {
+    check(2, || {
+        let rig = Rig { spins: true, ..Rig::new(1, 1) };
+        let bystander = thread::spawn(move || rig.pool.load());
+        (0..2).for_each(|_| rig.submit(|| ()).wait());
+        bystander.join().unwrap();
     });
 }

@@ -3,20 +3,24 @@
 //! A worker is *searching* from when it is called or ends a job until it takes one or parks. While
 //! a job could run, either somebody is searching or every thread is busy. So a submitter calls a
 //! worker only if nobody is searching, and each worker that takes a job does the same.
+//!
+//! Jobs wait at the [`Door`] until the queue runs dry: whoever finds it so collects them.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
 use slab::Slab;
 
+use super::door::{Door, Promise, Prospect};
 use super::queue::{Lane, Queue, Ticket};
 use super::size::Size;
 use crate::event_loop::spin::Spin;
 use crate::sys::padded::Padded;
+use crate::sys::sync::atomic::AtomicBool;
 use crate::sys::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use crate::sys::sync::atomic::{AtomicBool, AtomicUsize};
 use crate::sys::sync::thread::{self, Thread};
 use crate::sys::sync::{Mutex, MutexGuard, now};
 use crate::sys::threads::Body;
@@ -45,22 +49,22 @@ pub(super) trait Work: Send + 'static {
 
     fn note(&self) -> Self::Note;
     fn afterwards(&self) -> Afterwards;
+    fn keep_ticket(&self, ticket: Ticket);
     /// Must not unwind.
     fn run(self);
 }
 
 pub(super) struct Pool<J: Work> {
+    door: Padded<Door<J>>,
     state: Padded<Mutex<State<J>>>,
     size: Size,
     has_thread: AtomicBool,
-    /// Tells the spinner to look at the queue.
-    has_work: Padded<AtomicBool>,
-    /// Workers that are delivering a result, and will search next.
-    ending: Padded<AtomicUsize>,
 }
 
 struct State<J: Work> {
     queue: Queue<J>,
+    /// Empty, and exchanged with the door's.
+    spare: VecDeque<(J, Lane)>,
     running: Slab<J::Note>,
     threads: usize,
     searching: usize,
@@ -109,12 +113,21 @@ impl Sleeper {
     }
 }
 
-thread_local!(static IS_ENDING: Cell<bool> = const { Cell::new(false) });
+/// What the end of this thread's job means to submitters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outlook {
+    /// Nothing: other jobs were waiting when it began.
+    Busy,
+    LastJob,
+    Promised,
+}
+
+thread_local!(static OUTLOOK: Cell<Outlook> = const { Cell::new(Outlook::Busy) });
 
 /// Whether this thread is a worker on which the pool is counting for the next job.
 #[inline]
 pub(super) fn is_expected() -> bool {
-    IS_ENDING.get()
+    OUTLOOK.get() == Outlook::Promised
 }
 
 fn spawn(name: &str, body: Body) -> io::Result<()> {
@@ -127,6 +140,7 @@ impl<J: Work> Pool<J> {
     pub(super) fn new(size: Size) -> Self {
         let state = State {
             queue: Queue::new(size.slow_limit()),
+            spare: VecDeque::new(),
             running: Slab::new(),
             threads: 0,
             searching: 0,
@@ -135,8 +149,8 @@ impl<J: Work> Pool<J> {
             jobs_ended: 0,
             monitor: Monitor::Absent,
         };
-        let (has_thread, has_work, ending) = Default::default();
-        Self { state: Padded(Mutex::new(state)), size, has_thread, has_work, ending }
+        let (door, state) = (Padded(Door::new()), Padded(Mutex::new(state)));
+        Self { door, state, size, has_thread: AtomicBool::new(false) }
     }
 
     #[inline]
@@ -153,59 +167,81 @@ impl<J: Work> Pool<J> {
         Ok(())
     }
 
-    /// `note` sees the job and its ticket before any worker can. Says whether one is spinning.
-    pub(super) fn submit(&'static self, job: J, lane: Lane, note: impl FnOnce(&J, Ticket)) -> bool {
-        let mut state = self.state.lock();
-        note(&job, state.queue.next_ticket(lane));
-        state.queue.push(job, lane);
-        let is_spinning = state.spin.is_none();
-        self.call_for_help(state);
-        is_spinning
+    /// Says whether a worker is spinning for it.
+    pub(super) fn submit(&'static self, job: J, lane: Lane) -> bool {
+        let prospect = self.door.leave(job, lane);
+        if let Prospect::None = prospect {
+            let mut state = self.state.lock();
+            self.refill(&mut state, None);
+            self.call_for_help(state);
+        }
+        matches!(prospect, Prospect::Promised(Promise::Spinning))
     }
 
-    pub(super) fn withdraw(&self, ticket: Ticket, is_it: impl Fn(&J) -> bool) -> Option<J> {
-        self.state.lock().queue.withdraw(ticket, is_it)
+    fn collect(&self, state: &mut State<J>, promise: Option<Promise>) {
+        self.door.collect(&mut state.spare, promise);
+        for (job, lane) in state.spare.drain(..) {
+            job.keep_ticket(state.queue.next_ticket(lane));
+            state.queue.push(job, lane);
+        }
+    }
+
+    fn refill(&self, state: &mut State<J>, promise: Option<Promise>) {
+        if promise.is_some() || state.queue.runnable() == 0 {
+            self.collect(state, promise);
+        }
+    }
+
+    /// The state, with every job that has been submitted in its queue.
+    fn whole_state(&self) -> Locked<'_, J> {
+        let mut state = self.state.lock();
+        self.collect(&mut state, None);
+        state
+    }
+
+    pub(super) fn withdraw(
+        &self,
+        ticket: impl FnOnce() -> Ticket,
+        is_it: impl Fn(&J) -> bool,
+    ) -> Option<J> {
+        self.whole_state().queue.withdraw(ticket(), is_it)
     }
 
     /// The running jobs and then the queued ones, each with whether it has started.
     pub(super) fn jobs(&self) -> Vec<(J::Note, bool)> {
-        let state = self.state.lock();
+        let state = self.whole_state();
         let running = state.running.iter().map(|(_, note)| (*note, true));
         running.chain(state.queue.iter().map(|job| (job.note(), false))).collect()
     }
 
     /// Threads, busy threads and queued jobs.
     pub(super) fn load(&self) -> (usize, usize, usize) {
-        let state = self.state.lock();
+        let state = self.whole_state();
         (state.threads, state.running.len(), state.queue.len())
     }
 
     /// The calling worker will look for another job in a moment.
     pub(super) fn expect_worker(&self) {
-        IS_ENDING.set(true);
-        self.ending.fetch_add(1, Relaxed);
+        if OUTLOOK.get() == Outlook::LastJob {
+            OUTLOOK.set(Outlook::Promised);
+            self.door.promise(Promise::Ending);
+        }
     }
 
-    /// Takes that back.
+    /// Takes that back, if it was a promise.
     pub(super) fn stop_expecting_worker(&'static self) {
-        let state = self.state.lock();
-        IS_ENDING.set(false);
-        self.ending.fetch_sub(1, Relaxed);
+        let mut state = self.state.lock();
+        self.refill(&mut state, Self::take_promise());
         self.call_for_help(state);
     }
 
-    /// Sees to it that somebody will take the next job, if there is one.
+    fn take_promise() -> Option<Promise> {
+        (OUTLOOK.replace(Outlook::Busy) == Outlook::Promised).then_some(Promise::Ending)
+    }
+
+    /// Sees to it that somebody will take the next job of the queue, if there is one.
     fn call_for_help(&'static self, mut state: Locked<'_, J>) {
-        if state.queue.runnable() == 0 {
-            return;
-        }
-        if state.spin.is_none() {
-            // Unlocked first, since the spinner goes straight for the lock.
-            drop(state);
-            return self.has_work.store(true, Relaxed);
-        }
-        // An ending worker leaves that count under the lock, and so will see the queue as it is.
-        if state.searching > 0 || self.ending.load(Relaxed) > 0 {
+        if state.queue.runnable() == 0 || state.searching > 0 {
             return;
         }
         if let Some(sleeper) = state.parked.pop() {
@@ -241,9 +277,10 @@ impl<J: Work> Pool<J> {
 
     fn work(&'static self) {
         let sleeper = Sleeper::new();
-        let mut may_spin = false;
+        let (mut may_spin, mut promise) = (false, None);
         let mut state = self.state.lock();
         loop {
+            self.refill(&mut state, promise.take());
             if let Some((job, lane)) = state.queue.pop() {
                 may_spin = job.afterwards() != Afterwards::Sleep;
                 state
@@ -252,11 +289,12 @@ impl<J: Work> Pool<J> {
                     .filter(|_| job.afterwards() == Afterwards::Spin)
                     .for_each(Spin::join_in);
                 state = self.run(state, job, lane);
+                promise = Self::take_promise();
             } else if let Some(mut spin) = state.spin.take_if(|spin| may_spin && spin.is_due()) {
-                self.has_work.store(false, Relaxed);
+                self.door.promise(*promise.insert(Promise::Spinning));
                 let served = state.jobs_ended;
                 drop(state);
-                may_spin = spin.run(None, served, || self.has_work.load(Relaxed));
+                may_spin = spin.run(None, served, || self.door.has_knocked());
                 state = self.state.lock();
                 state.spin = Some(spin);
             } else {
@@ -269,6 +307,8 @@ impl<J: Work> Pool<J> {
     fn run(&'static self, mut state: Locked<'_, J>, job: J, lane: Lane) -> Locked<'static, J> {
         state.searching -= 1;
         let place = state.running.insert(job.note());
+        self.refill(&mut state, None);
+        OUTLOOK.set(if state.queue.runnable() == 0 { Outlook::LastJob } else { Outlook::Busy });
         self.call_for_help(state);
         job.run();
         let mut state = self.state.lock();
@@ -276,9 +316,6 @@ impl<J: Work> Pool<J> {
         state.queue.finish(lane);
         state.jobs_ended = state.jobs_ended.wrapping_add(1);
         state.searching += 1;
-        if IS_ENDING.replace(false) {
-            self.ending.fetch_sub(1, Relaxed);
-        }
         state
     }
 
@@ -324,7 +361,7 @@ impl<J: Work> Pool<J> {
         loop {
             // Starting threads may have taken longer than this.
             thread::sleep(CHECK_EVERY.saturating_sub(now() - checked_at));
-            let mut state = self.state.lock();
+            let mut state = self.whole_state();
             let ended = state.jobs_ended.wrapping_sub(ended_before);
             (checked_at, ended_before) = (now(), state.jobs_ended);
             let (waiting, room) = (state.queue.runnable(), self.size.max - state.threads);

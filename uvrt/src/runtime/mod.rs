@@ -134,7 +134,7 @@ impl Loop {
         T: Send + 'static,
     {
         self.core.wake_host();
-        raw::spawn_blocking(Some(&self.core), self.core.shared.clone(), Location::caller(), job)
+        raw::spawn_blocking(Some(&self.core), &self.core.shared, Location::caller(), job)
     }
 
     /// Makes [`run`](Self::run) return once this iteration has finished, without sleeping. If the

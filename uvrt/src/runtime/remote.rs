@@ -70,7 +70,7 @@ impl Remote {
         F: FnOnce() -> T + Send + 'static,
         T: Send + 'static,
     {
-        raw::spawn_blocking(None, self.shared.clone(), Location::caller(), job)
+        raw::spawn_blocking(None, &self.shared, Location::caller(), job)
     }
 
     /// Runs `future` on the loop, and blocks this thread until it has finished.

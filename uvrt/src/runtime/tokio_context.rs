@@ -24,21 +24,18 @@ impl super::Builder {
 
 fn install(shared: &Shared) -> io::Result<()> {
     let mut runtime = RUNTIME.get().lock();
-    let handle = match &mut *runtime {
-        Some(runtime) => runtime.handle().clone(),
-        None => {
-            let mut builder = Builder::new_multi_thread();
-            builder.worker_threads(1).thread_name("uvrt-tokio").enable_all();
-            runtime.insert(builder.build()?).handle().clone()
-        }
-    };
-    shared.context.get_or_init(|| {
-        Box::new(move |run| {
-            // Entering would panic while the thread ends.
-            let ending = Handle::try_current().is_err_and(|why| why.is_thread_local_destroyed());
-            let _entered = (!ending).then(|| handle.enter());
-            run();
-        })
-    });
+    if runtime.is_none() {
+        let mut builder = Builder::new_multi_thread();
+        *runtime = Some(builder.worker_threads(1).thread_name("uvrt-tokio").enable_all().build()?);
+    }
+    shared.context.get_or_init(|| enter);
     Ok(())
+}
+
+fn enter(run: &mut dyn FnMut()) {
+    // Entering would panic while the thread ends.
+    let ending = Handle::try_current().is_err_and(|why| why.is_thread_local_destroyed());
+    let handle = RUNTIME.get().lock().as_ref().map(|runtime| runtime.handle().clone());
+    let _entered = handle.as_ref().filter(|_| !ending).map(Handle::enter);
+    run();
 }

@@ -1,6 +1,7 @@
 //! The edge: the poller and every raw system call.
 
 pub(crate) mod about;
+pub(crate) mod batch;
 pub(crate) mod file;
 pub(crate) mod fork;
 pub(crate) mod padded;

@@ -106,10 +106,10 @@ impl<T> Future for Blocking<T> {
         }
         if let Some(task) = self.unsubmitted.take() {
             self.submitted_in = current::with(|core| core.map(Core::mail_round));
-            match &self.sequence {
-                Some(sequence) => sequence.submit(task, self.class, current::ambient()),
-                None => pool::submit(task, self.class, current::ambient()),
-            }
+            current::with_ambient(|submitter| match &self.sequence {
+                Some(sequence) => sequence.submit(task, self.class, submitter),
+                None => pool::submit(task, self.class, submitter.map(Arc::as_ref)),
+            });
         }
         Poll::Ready(ready!(result).map_err(|error| match error.try_into_panic() {
             Ok(payload) => resume_unwind(payload),

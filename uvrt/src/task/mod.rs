@@ -84,8 +84,11 @@ where
     T: Send + 'static,
 {
     let origin = Location::caller();
-    let Some(submitter) = current::ambient() else { current::no_loop("spawn_blocking") };
-    current::with(|home| raw::spawn_blocking(home, submitter, origin, job))
+    let spawned = current::with_ambient(|submitter| {
+        current::with(|home| Some(raw::spawn_blocking(home, submitter?, origin, job)))
+    });
+    let Some(handle) = spawned else { current::no_loop("spawn_blocking") };
+    handle
 }
 
 /// The id of the task or pool job that is running.

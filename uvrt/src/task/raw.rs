@@ -8,7 +8,6 @@ use std::io;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::{Pin, pin};
-use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use futures_lite::future;
@@ -214,7 +213,7 @@ where
 
 pub(crate) fn spawn_blocking<F, T>(
     home: Option<&Core>,
-    submitter: Arc<Shared>,
+    submitter: &Shared,
     origin: Origin,
     work: F,
 ) -> JoinHandle<T>

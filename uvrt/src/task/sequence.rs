@@ -31,13 +31,13 @@ impl Sequence {
 
     /// `task` must call [`Self::advance`] when it ends.
     #[inline]
-    pub(super) fn submit(&self, task: Runnable, class: Class, submitter: Option<Arc<Shared>>) {
+    pub(super) fn submit(&self, task: Runnable, class: Class, submitter: Option<&Arc<Shared>>) {
         let mut state = self.0.lock();
         if std::mem::replace(&mut state.is_busy, true) {
-            state.waiting.push_back((task, class, submitter));
+            state.waiting.push_back((task, class, submitter.cloned()));
         } else {
             drop(state);
-            pool::submit(task, class, submitter);
+            pool::submit(task, class, submitter.map(Arc::as_ref));
         }
     }
 
@@ -48,7 +48,7 @@ impl Sequence {
         state.is_busy = next.is_some();
         drop(state);
         if let Some((task, class, submitter)) = next {
-            pool::submit(task, class, submitter);
+            pool::submit(task, class, submitter.as_deref());
         }
     }
 

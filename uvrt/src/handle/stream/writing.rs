@@ -107,7 +107,8 @@ impl StreamHandle {
         let cx = &mut Context::from_waker(&self.waker);
         // A close may come from a task that has spent its budget, and gets no second try.
         let send = || coop::with_budget(None, || output.poll_send(io.as_mut(), cx));
-        let sent = current::working_for(Some(self.state.core.id()), send);
+        let sent =
+            current::working_for(Some(self.state.core.id()), Some(&self.state.core.shared), send);
         output.blocked = sent.is_pending();
         if let Poll::Ready(Err(error)) = sent {
             output.fail(error);

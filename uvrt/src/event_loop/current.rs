@@ -125,7 +125,19 @@ fn on_other_loop(id: LoopId, f: Box<dyn FnOnce(&Core) + Send>) -> Result<(), Loo
         f(&core);
         return Ok(());
     }
-    Shared::find(id).ok_or(LoopGone)?.post(Message::Call(f)).map_err(|_| LoopGone)
+    post(id, Message::Call(f)).map_err(|_| LoopGone)
+}
+
+/// Sends `message` to loop `id`, or gives it back if that is gone.
+pub(super) fn post(id: LoopId, message: Message) -> Result<(), Message> {
+    with_ambient(|ambient| match ambient {
+        // On the pool it nearly always is, which spares the directory's lock.
+        Some(ambient) if ambient.id == id => ambient.post(message),
+        _ => match Shared::find(id) {
+            Some(shared) => shared.post(message),
+            None => Err(message),
+        },
+    })
 }
 
 /// Loop `id`, if it belongs to this thread and has not been torn down.

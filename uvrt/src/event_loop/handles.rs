@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::AcqRel;
 use std::task::{Wake, Waker};
 
+use super::shared::Message;
 use super::table::Table;
 use super::{Core, Key, LoopId, Origin, Stage, current};
 
@@ -164,7 +165,7 @@ impl HandleState {
     }
 }
 
-struct HandleWaker {
+pub(crate) struct HandleWaker {
     home: LoopId,
     key: Key,
     queued: AtomicBool,
@@ -172,12 +173,23 @@ struct HandleWaker {
 
 impl Wake for HandleWaker {
     fn wake(self: Arc<Self>) {
-        if !self.queued.swap(true, AcqRel) {
+        if self.queued.swap(true, AcqRel) {
+            return;
+        }
+        current::with(|core| match core {
+            Some(core) if core.id() == self.home => core.queue_woken(self),
+            _ => self.wake_from_outside(),
+        });
+    }
+}
+
+impl HandleWaker {
+    #[cold]
+    fn wake_from_outside(self: Arc<Self>) {
+        match current::owned(self.home) {
+            Some(core) => core.queue_woken(self),
             // A loop that is gone has closed the handle.
-            let _ = current::on_loop(self.home, |core| {
-                core.handles.woken.borrow_mut().push_back(self);
-                core.wake_host();
-            });
+            None => _ = current::post(self.home, Message::Handle(self)),
         }
     }
 }
@@ -204,6 +216,11 @@ impl Core {
         }));
         self.handles.open.borrow_mut().insert(resource.clone());
         resource
+    }
+
+    pub(super) fn queue_woken(&self, handle: Arc<HandleWaker>) {
+        self.handles.woken.borrow_mut().push_back(handle);
+        self.wake_host();
     }
 
     #[inline]

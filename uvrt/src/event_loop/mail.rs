@@ -79,6 +79,7 @@ impl Core {
                 match message {
                     Message::Woken(task) => self.run_queue.push(task),
                     Message::Spawned(task) => self.receive(task),
+                    Message::Handle(handle) => self.queue_woken(handle),
                     Message::Call(call) => call(self),
                 }
                 true

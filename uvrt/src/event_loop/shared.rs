@@ -10,6 +10,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use super::Core;
 use super::clock::Clock;
+use super::handles::HandleWaker;
 use super::inbox::Inbox;
 pub(crate) use super::inbox::Reason;
 use super::task_info::Runnable;
@@ -26,6 +27,7 @@ pub(crate) struct LoopId(NonZeroU32);
 pub(crate) enum Message {
     Woken(Runnable),
     Spawned(Runnable),
+    Handle(Arc<HandleWaker>),
     Call(Box<dyn FnOnce(&Core) + Send>),
 }
 

@@ -26,17 +26,13 @@ pub(crate) fn schedule(task: Runnable) {
 
 #[cold]
 fn send_home(task: Runnable) {
-    let home = task.metadata().home;
-    let message = Message::Woken(task);
-    // On the pool, it is nearly always the submitter's.
-    let posted = current::with_ambient(|ambient| match ambient {
-        Some(ambient) if Some(ambient.id) == home => ambient.post(message),
-        _ => match home.and_then(Shared::find) {
-            Some(home) => home.post(message),
-            None => Err(message),
+    let task = match task.metadata().home {
+        Some(home) => match current::post(home, Message::Woken(task)) {
+            Err(Message::Woken(task)) => task,
+            _ => return,
         },
-    });
-    let Err(Message::Woken(task)) = posted else { return };
+        None => task,
+    };
     match task.metadata() {
         info if info.kind == Kind::Job => _ = task.run(),
         info if info.is_forgotten() => drop(task),

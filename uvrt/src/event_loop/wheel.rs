@@ -15,6 +15,8 @@ const GRAIN_BITS: u32 = 20;
 const LEVEL_BITS: u32 = 6;
 const SLOTS: usize = 1 << LEVEL_BITS;
 const LEVELS: usize = (i64::BITS - GRAIN_BITS).div_ceil(LEVEL_BITS) as usize;
+/// A slot has several lists, so that the cache misses of walking them overlap.
+const LISTS: usize = 4;
 const END: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,8 +25,8 @@ pub(crate) struct TimerKey(u32);
 /// What comes before a timer: another's key, or one of the values below. In one word, because a
 /// timer is most of the memory of a sleeping task.
 type Link = u32;
-/// It is the first of the slot whose index is added to this.
-const HEAD: Link = NEAR - (LEVELS * SLOTS) as u32;
+/// It is the first of the list whose index is added to this.
+const HEAD: Link = NEAR - (LEVELS * SLOTS * LISTS) as u32;
 /// It is in the heap, or collected for firing.
 const NEAR: Link = IDLE - 1;
 /// It has fired, or its key is free.
@@ -51,12 +53,12 @@ struct Ticket {
 
 #[derive(Clone, Copy)]
 struct Slot {
-    first: u32,
+    firsts: [u32; LISTS],
     /// The earliest deadline put here since the slot was last empty.
     earliest: Moment,
 }
 
-const EMPTY: Slot = Slot { first: END, earliest: Moment::NEVER };
+const EMPTY: Slot = Slot { firsts: [END; LISTS], earliest: Moment::NEVER };
 
 pub(super) struct Wheel<T> {
     timers: Vec<Timer<T>>,
@@ -213,11 +215,12 @@ impl<T: Default> Wheel<T> {
         };
         self.cursor = self.start_of(level, slot);
         self.occupied[level] &= !(1 << slot);
-        let mut key = mem::replace(&mut self.slots[level * SLOTS + slot], EMPTY).first;
-        while key != END {
-            let next = self.timers[key as usize].next;
-            self.place(key);
-            key = next;
+        let mut keys = mem::replace(&mut self.slots[level * SLOTS + slot], EMPTY).firsts;
+        while keys != EMPTY.firsts {
+            let nexts =
+                keys.map(|key| self.timers.get(key as usize).map_or(END, |timer| timer.next));
+            keys.into_iter().filter(|&key| key != END).for_each(|key| self.place(key));
+            keys = nexts;
         }
         true
     }
@@ -247,11 +250,11 @@ impl<T: Default> Wheel<T> {
         }
         let level = (grain ^ self.cursor).ilog2() / LEVEL_BITS;
         let slot = (grain >> (level * LEVEL_BITS)) as usize % SLOTS;
-        let index = level as usize * SLOTS + slot;
-        let list = &mut self.slots[index];
-        let next = mem::replace(&mut list.first, key);
-        list.earliest = list.earliest.min(timer.deadline);
-        (timer.previous, timer.next) = (HEAD + index as u32, next);
+        let (index, list) = (level as usize * SLOTS + slot, key as usize % LISTS);
+        let Slot { firsts, earliest } = &mut self.slots[index];
+        let next = mem::replace(&mut firsts[list], key);
+        *earliest = timer.deadline.min(*earliest);
+        (timer.previous, timer.next) = (HEAD + (index * LISTS + list) as u32, next);
         self.occupied[level as usize] |= 1 << slot;
         if next != END {
             self.timers[next as usize].previous = key;
@@ -263,13 +266,16 @@ impl<T: Default> Wheel<T> {
         if next != END {
             self.timers[next as usize].previous = previous;
         }
-        match (previous.checked_sub(HEAD).map(|index| index as usize), next) {
-            (Some(index), END) => {
-                self.slots[index] = EMPTY;
-                self.occupied[index / SLOTS] &= !(1 << (index % SLOTS));
-            }
-            (Some(index), next) => self.slots[index].first = next,
-            (None, next) => self.timers[previous as usize].next = next,
+        let Some(list) = previous.checked_sub(HEAD) else {
+            self.timers[previous as usize].next = next;
+            return;
+        };
+        let index = list as usize / LISTS;
+        let slot = &mut self.slots[index];
+        slot.firsts[list as usize % LISTS] = next;
+        if next == END && slot.firsts.iter().all(|&first| first == END) {
+            *slot = EMPTY;
+            self.occupied[index / SLOTS] &= !(1 << (index % SLOTS));
         }
     }
 }

@@ -51,7 +51,7 @@ impl Builder {
 
     /// Whether the loop, and a pool worker that has just served it, look for work for 80 µs before
     /// they sleep. On by default: it halves a round trip, and stops by itself when it does not pay.
-    /// It also makes timers under 10 ms exact to a few microseconds.
+    /// It also makes a lone timer under 10 ms exact to a few microseconds.
     pub fn spin(self, spin: bool) -> Self {
         Self { spin, ..self }
     }

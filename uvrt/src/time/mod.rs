@@ -1,8 +1,9 @@
 //! Sleeps, timeouts and intervals.
 //!
-//! Deadlines have nanosecond resolution, and a timer never fires early. One set for under 10 ms
-//! gets a wake-up of its own; longer ones share wake-ups, and may be up to 2 ms late. Timers with
-//! the same deadline fire in the order in which they were first polled.
+//! Deadlines have nanosecond resolution, and a timer never fires early. One set for under 1 ms
+//! gets a wake-up of its own. Longer ones may share one with their neighbours, and so be late: by
+//! up to 250 µs under 10 ms, and by up to 2 ms from there on. Timers with the same deadline fire in
+//! the order in which they were first polled.
 
 mod instant;
 mod interval;

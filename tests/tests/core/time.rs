@@ -121,6 +121,26 @@ fn missed_ticks_are_made_up_delayed_or_skipped() {
 }
 
 #[test]
+fn overdue_ticks_and_sleeps_complete_without_sleeping_between_them() {
+    run(async |_| {
+        // A shared wake-up for each would take minutes.
+        let (period, overdue) = (ms(10), 50_000);
+        let mut ticks = interval(period);
+        let sleeps = Vec::from_iter((0..overdue).map(|_| sleep(period * overdue)));
+        time::pause();
+        sleep(period * overdue).await;
+        time::resume();
+        let catch_up = async {
+            for nap in sleeps {
+                nap.await;
+                ticks.tick().await;
+            }
+        };
+        timeout(Duration::from_secs(30), catch_up).await.unwrap();
+    });
+}
+
+#[test]
 fn an_interval_can_be_reset_and_loses_no_tick_to_cancellation() {
     run_paused(async |_| {
         let start = Instant::now();

@@ -2,6 +2,10 @@
 
 use std::io::{ErrorKind, IoSlice, Write};
 use std::os::fd::{AsFd, AsRawFd};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Wake, Waker};
 
 use rustix::fs::{OFlags, fcntl_getfl};
 use rustix::io::{FdFlags, fcntl_getfd};
@@ -37,6 +41,64 @@ fn every_new_descriptor_is_close_on_exec_and_non_blocking() {
         assert_ready_for_a_loop(&[&pipe.0, &pipe.1, &AsyncFd::new(&pipe.1)?]);
         Ok(())
     });
+}
+
+/// A stream, and a blocking peer whose writes wake it.
+fn stream_and_peer() -> (UnixStream, std::os::unix::net::UnixStream) {
+    let (ours, peer) = std::os::unix::net::UnixStream::pair().unwrap();
+    (UnixStream::from_std(ours).unwrap(), peer)
+}
+
+#[test]
+fn a_descriptor_leaves_its_old_loop_unless_somebody_waits_there() {
+    for is_awaited in [false, true] {
+        let (old, new) = (uvrt::Loop::new().unwrap(), uvrt::Loop::new().unwrap());
+        let (stream, mut peer) = stream_and_peer();
+        let is_in = |event_loop: &uvrt::Loop| {
+            let poller = event_loop.backend_fd().unwrap();
+            let path = format!("/proc/self/fdinfo/{}", poller.as_raw_fd());
+            let info = std::fs::read_to_string(path).unwrap();
+            let mut watched = info.lines().filter_map(|line| line.strip_prefix("tfd:"));
+            let ours = stream.as_raw_fd().to_string();
+            watched.any(|line| line.split_whitespace().next() == Some(&ours))
+        };
+        let begin_to_read = async || assert!(poll_once((&stream).read(&mut [0])).await.is_none());
+        old.block_on(async {
+            begin_to_read().await;
+            if !is_awaited {
+                peer.write_all(b"x").unwrap();
+                stream.readable().await.unwrap();
+                (&stream).read_exact(&mut [0]).await.unwrap();
+            }
+        });
+        assert!(is_in(&old));
+        new.block_on(begin_to_read());
+        assert_eq!((is_in(&old), is_in(&new)), (is_awaited, true));
+    }
+}
+
+#[test]
+fn a_waker_that_panics_does_not_strand_the_other_waiters() {
+    struct Panics;
+    impl Wake for Panics {
+        fn wake(self: Arc<Self>) {
+            panic!("in a waker");
+        }
+    }
+    let event_loop = uvrt::Loop::new().unwrap();
+    let (stream, mut peer) = stream_and_peer();
+    let reader = event_loop.block_on(async {
+        let waker = Waker::from(Arc::new(Panics));
+        let read = Pin::new(&mut &stream).poll_read(&mut Context::from_waker(&waker), &mut [0]);
+        assert!(read.is_pending());
+        let reader = uvrt::spawn(async move { (&stream).read(&mut [0]).await });
+        uvrt::task::yield_now().await;
+        Some(reader)
+    });
+    peer.write_all(b"x").unwrap();
+    catch_unwind(AssertUnwindSafe(|| event_loop.run(uvrt::RunMode::Default))).unwrap_err();
+    let read = async { uvrt::time::timeout(Duration::from_secs(10), reader.unwrap()).await };
+    assert_eq!(event_loop.block_on(read).unwrap().unwrap().unwrap(), 1);
 }
 
 #[test]

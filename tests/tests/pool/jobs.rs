@@ -114,14 +114,20 @@ fn a_slow_destructor_of_an_unclaimed_result_does_not_hold_up_other_jobs() {
             self.1.recv().unwrap();
         }
     }
-    pool_of(2).run(|| {
-        let event_loop = Loop::new().unwrap();
-        let [(detach, detached), (begin, begun), (finish, finished)] =
-            [(); 3].map(|()| mpsc::channel());
-        drop(event_loop.remote().spawn_blocking(move || (detached.recv(), Slow(begin, finished))));
-        detach.send(()).unwrap();
-        begun.recv().unwrap();
-        let job = event_loop.spawn_blocking(move || finish.send(()));
-        event_loop.block_on(job).unwrap().unwrap();
-    });
+    for panics in [false, true] {
+        pool_of(2).case(panics).run(|| {
+            let event_loop = Loop::new().unwrap();
+            let [(detach, detached), (begin, begun), (finish, finished)] =
+                [(); 3].map(|()| mpsc::channel());
+            let slow = move || detached.recv().map(|()| Slow(begin, finished));
+            match panics {
+                false => drop(event_loop.remote().spawn_blocking(slow)),
+                true => drop(event_loop.remote().spawn_blocking(|| std::panic::panic_any(slow()))),
+            }
+            detach.send(()).unwrap();
+            begun.recv().unwrap();
+            let job = event_loop.spawn_blocking(move || finish.send(()));
+            event_loop.block_on(job).unwrap().unwrap();
+        });
+    }
 }

@@ -1,6 +1,7 @@
 //! No thread can be started: each user of one fails clearly or makes do, and recovers.
 
 use std::io::{self, Write};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -51,6 +52,26 @@ fn every_user_of_an_empty_pool_gets_an_error() {
             assert_eq!(file.metadata().await.unwrap().len(), 2);
         });
     });
+}
+
+#[test]
+fn a_pool_that_was_refused_threads_tries_again_at_the_next_job() {
+    // The first is refused a worker. The second is full, and is refused its monitor.
+    let base = thread::available_parallelism().unwrap().get().max(4);
+    for busy in [1, base] {
+        Child::new().case(busy).run(|| {
+            let event_loop = Loop::new().unwrap();
+            let _gates = Vec::from_iter((0..busy).map(|_| {
+                let [(begin, begun), (gate, opened)] = [(); 2].map(|()| mpsc::channel());
+                drop(event_loop.remote().spawn_blocking(move || (begin.send(()), opened.recv())));
+                begun.recv().unwrap();
+                gate
+            }));
+            let remote = event_loop.remote();
+            without_threads(async || (0..3).for_each(|_| drop(remote.spawn_blocking(|| ()))));
+            assert_eq!(event_loop.block_on(event_loop.spawn_blocking(|| 7)).unwrap(), 7);
+        });
+    }
 }
 
 #[test]

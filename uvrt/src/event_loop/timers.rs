@@ -102,7 +102,9 @@ impl Timers {
         let is_pending = |&spacing: &Spacing| next <= self.latest[spacing as usize].get();
         let spacing =
             [Spacing::None, Spacing::Close].into_iter().find(is_pending).unwrap_or(Spacing::Wide);
-        let at = self.last_fired.get().map_or(next, |last| next.max(last.after(spacing.gap())));
+        // One that was armed when overdue does not wait, or a series of them would crawl.
+        let last_fired = self.last_fired.get().filter(|&last| last < next);
+        let at = last_fired.map_or(next, |last| next.max(last.after(spacing.gap())));
         Alarm { at, is_exact: at == next && spacing != Spacing::Wide }
     }
 

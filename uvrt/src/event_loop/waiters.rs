@@ -4,6 +4,8 @@
 //! quiet descriptor. When the list reaches its limit everyone is woken, and only those still
 //! waiting come back.
 
+use std::collections::VecDeque;
+use std::mem;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -19,7 +21,7 @@ pub(crate) struct Waiters {
 
 #[derive(Debug)]
 struct Crowd {
-    wakers: Vec<Waker>,
+    wakers: VecDeque<Waker>,
     limit: usize,
     emptied_at: Option<Instant>,
 }
@@ -59,9 +61,9 @@ impl Waiters {
 
     fn add_to_crowd(&mut self, waker: &mut Option<Waker>) -> Vec<Waker> {
         let crowd = self.crowd.get_or_insert_with(|| {
-            Box::new(Crowd { wakers: Vec::new(), limit: FIRST_LIMIT, emptied_at: None })
+            Box::new(Crowd { wakers: VecDeque::new(), limit: FIRST_LIMIT, emptied_at: None })
         });
-        if crowd.wakers.last().zip(waker.as_ref()).is_some_and(|(last, new)| last.will_wake(new)) {
+        if crowd.wakers.back().zip(waker.as_ref()).is_some_and(|(last, new)| last.will_wake(new)) {
             return Vec::new();
         }
         if crowd.wakers.len() < crowd.limit {
@@ -78,18 +80,18 @@ impl Waiters {
         pushed_out
     }
 
-    /// Empties the list: returns the first waker, and appends any others to `others`.
+    /// Removes the first waker, and says how many are left.
     #[inline]
-    pub(super) fn take(&mut self, others: &mut Vec<Waker>) -> Option<Waker> {
-        if let Some(crowd) = &mut self.crowd {
-            others.append(&mut crowd.wakers);
-        }
-        self.first.take()
+    pub(super) fn pop(&mut self) -> Option<(Waker, usize)> {
+        let others =
+            self.crowd.as_mut().map(|crowd| (crowd.wakers.len(), crowd.wakers.pop_front()));
+        let (left, next) = others.unwrap_or_default();
+        Some((mem::replace(&mut self.first, next)?, left))
     }
 
     /// Empties the list, in order, onto the end of `wakers`.
     pub(crate) fn move_into(&mut self, wakers: &mut Vec<Waker>) {
         wakers.extend(self.first.take());
-        self.take(wakers);
+        wakers.extend(self.crowd.iter_mut().flat_map(|crowd| crowd.wakers.drain(..)));
     }
 }

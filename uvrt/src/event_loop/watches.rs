@@ -5,13 +5,14 @@
 
 use std::cell::RefCell;
 use std::io;
+use std::iter;
 use std::sync::Arc;
 use std::task::Waker;
 
 use super::source::{Hint, Source};
 use super::table::Table;
 use super::waiters::Waiters;
-use super::{Core, Key};
+use super::{Core, Key, current};
 use crate::sys::about::About;
 use crate::sys::poller::{Event, NEITHER, Side, Sides};
 use crate::sys::prefetch::prefetch;
@@ -26,8 +27,6 @@ struct Watch {
 #[derive(Default)]
 pub(super) struct Watches {
     table: RefCell<Table<Watch>>,
-    /// The wakers of one event beyond the first, on their way out of the table.
-    crowd: RefCell<Vec<Waker>>,
 }
 
 impl Watches {
@@ -99,9 +98,26 @@ impl Core {
         watch.interest = new;
         let pushed_out = watch.waiters[side as usize].add(&mut waker);
         drop(table);
+        if let Some(last) = source.last_loop().filter(|&last| old == NEITHER && last != self.id())
+            && let Some(key) = source.key_in(last)
+        {
+            // A loop that is gone has no watches.
+            let _ = current::on_loop(last, move |core| core.end_watch_if_idle(key));
+        }
         source.note_wait(self.id(), key.slot());
         pushed_out.into_iter().for_each(Waker::wake);
         Ok(())
+    }
+
+    /// Lets go of a descriptor that has moved to another loop, unless somebody still waits here.
+    fn end_watch_if_idle(&self, key: Key) {
+        let table = self.watches.table.borrow();
+        let is_idle = |watch: &&Watch| watch.waiters.iter().all(Waiters::is_empty);
+        let Some(watch) = table.get(key).filter(is_idle) else { return };
+        // Ending a registration cannot fail.
+        let _ = watch.source.set_interest(self, key, watch.interest, NEITHER);
+        drop(table);
+        self.watches.forget(key);
     }
 
     /// Runs whoever waits for `event`, and says whether anybody did.
@@ -125,9 +141,7 @@ impl Core {
         let Some(watch) = table.get_mut(key).filter(|watch| watch.interest[side as usize]) else {
             return false;
         };
-        // Only this function touches the list, and it does not nest.
-        let mut crowd = self.watches.crowd.borrow_mut();
-        let Some(first) = watch.waiters[side as usize].take(&mut crowd) else {
+        let Some((first, others)) = watch.waiters[side as usize].pop() else {
             drop(table);
             self.note_unawaited(event, side);
             return false;
@@ -135,10 +149,17 @@ impl Core {
         watch.source.set_ready(side, event.conditions);
         drop(table);
         first.wake();
-        if !crowd.is_empty() {
-            crowd.drain(..).for_each(Waker::wake);
+        if others > 0 {
+            self.wake_crowd(key, side, others);
         }
         true
+    }
+
+    /// One at a time, so that a waker's panic leaves the rest waiting for the event to repeat.
+    #[inline(never)]
+    fn wake_crowd(&self, key: Key, side: Side, count: usize) {
+        let next = || self.watches.table.borrow_mut().get_mut(key)?.waiters[side as usize].pop();
+        iter::from_fn(next).take(count).for_each(|(waker, _)| waker.wake());
     }
 
     /// The first such event is forgiven, since its reader is often just busy. At the second, or if

@@ -265,8 +265,9 @@ impl<J: Work> Pool<J> {
         drop(state);
         let missing = count - (0..count).take_while(|_| self.spawn_worker().is_ok()).count();
         if missing > 0 {
-            // The threads that exist take the jobs. Some may have parked in the meantime.
-            let mut state = self.state.lock();
+            // The threads that exist take the jobs. Some may have parked in the meantime. The door
+            // is emptied, so that the next job is the first there and tries again.
+            let mut state = self.whole_state();
             state.threads -= missing;
             state.searching -= missing;
             if !state.parked.is_empty() {
@@ -347,8 +348,8 @@ impl<J: Work> Pool<J> {
             Monitor::Parked(sleeper) => sleeper.call(),
             Monitor::Absent => {
                 if spawn("uvrt-monitor", Box::new(|| self.monitor())).is_err() {
-                    // The next job to find the pool full tries again.
-                    self.state.lock().monitor = Monitor::Absent;
+                    // The next job, as the first at an empty door, tries again.
+                    self.whole_state().monitor = Monitor::Absent;
                 }
             }
         }

@@ -35,7 +35,7 @@ impl<T> Drop for Outcome<T> {
     #[inline]
     fn drop(&mut self) {
         if let Some(unclaimed) = self.0.take() {
-            if std::mem::needs_drop::<T>() {
+            if std::mem::needs_drop::<T>() || unclaimed.is_err() {
                 pool::job_goes_on();
             }
             drop_quietly(unclaimed.inspect_err(JoinError::report_unjoined));
